@@ -1,0 +1,1 @@
+"""Enterprise Contract Guardian: an OpenEnv environment for API contract reasoning."""

@@ -1,0 +1,1 @@
+"""The contract engine: load, validate, compare and replay. It knows nothing of rewards."""

@@ -1,0 +1,60 @@
+"""An API description in normal form, whichever OpenAPI version it was written in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+Json: TypeAlias = Any
+
+# JSON Schema 2020-12 whose every `$ref` is `#/$defs/<key of Api.definitions>`. Never mutated.
+Schema: TypeAlias = dict[str, Any]
+Definitions: TypeAlias = Mapping[str, Schema]
+
+Side: TypeAlias = Literal["request", "response"]
+
+# Any one alternative admits a caller; each maps a scheme to the scopes that it demands.
+Security: TypeAlias = tuple[Mapping[str, frozenset[str]], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A path, query, header or cookie parameter, or a response header."""
+
+    name: str
+    location: str
+    required: bool
+    schema: Schema
+    style: str
+    explode: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    content: Mapping[str, Schema] = field(default_factory=dict)  # by media type
+    headers: Mapping[str, Parameter] = field(default_factory=dict)  # by lower-case name
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    method: str  # upper case
+    path: str
+    parameters: tuple[Parameter, ...] = ()
+    content: Mapping[str, Schema] = field(default_factory=dict)  # the request body, by media type
+    body_required: bool = False
+    responses: Mapping[str, Response] = field(default_factory=dict)  # by status, as written
+    security: Security = ()
+    outbound: bool = False  # a webhook or callback: the provider sends the request
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+@dataclass(frozen=True, slots=True)
+class Api:
+    title: str
+    version: str
+    operations: Mapping[str, Operation]  # by `paths.operation_key`
+    definitions: Definitions
+    base_paths: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
