@@ -26,6 +26,10 @@ class Parameter:
     schema: Schema
     style: str
     explode: bool
+    description: str = ""
+    deprecated: bool = False
+    media_type: str = ""  # set when the value is a whole document, such as JSON in a query
+    allowances: frozenset[str] = frozenset()  # of `allowEmptyValue` and `allowReserved`
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,7 @@ class Operation:
     responses: Mapping[str, Response] = field(default_factory=dict)  # by status, as written
     security: Security = ()
     outbound: bool = False  # a webhook or callback: the provider sends the request
+    deprecated: bool = False
 
     @property
     def name(self) -> str:
@@ -58,3 +63,5 @@ class Api:
     definitions: Definitions
     base_paths: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # By scheme name: each way in which a caller can present it, such as "apiKey in header x-key".
+    security_schemes: Mapping[str, frozenset[str]] = field(default_factory=dict)

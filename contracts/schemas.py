@@ -1,0 +1,345 @@
+"""Seeing through `$ref`, `allOf`, `oneOf` and `anyOf`, one level at a time."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import TypeAlias
+
+from . import keywords as kw
+from .model import Definitions, Json, Schema, Side
+
+NOTHING: Schema = {"not": {}}
+
+# Unions multiply. Past this many alternatives, the remaining ones are left folded.
+_MAX_ALTERNATIVES = 512
+
+_APPLICATORS = ("allOf", "anyOf", "oneOf", "if", "dependentSchemas")
+# Keywords that only mean something together, so two sets of them cannot be mixed.
+_GROUPS = (
+    ("if", "then", "else"),
+    ("contains", "minContains", "maxContains"),
+    ("items", "prefixItems"),
+    ("properties", "patternProperties", "additionalProperties"),
+)
+_GROUP_OF: dict[str, tuple[str, ...]] = {key: group for group in _GROUPS for key in group}
+
+_Trail: TypeAlias = tuple[str, ...]
+
+
+def flatten(schema: Schema, definitions: Definitions) -> Schema:
+    """`schema` with its own `$ref` resolved and its `allOf` merged. Children are left alone.
+
+    The result admits the same values. What one keyword cannot hold, such as a second `pattern`,
+    stays behind in `allOf`. A schema with nothing to resolve is returned as it is.
+    """
+    return _flatten(schema, definitions, ())
+
+
+def _flatten(schema: Schema, definitions: Definitions, trail: _Trail) -> Schema:
+    if "$ref" not in schema and "allOf" not in schema and "unevaluatedProperties" not in schema:
+        return schema
+    parts = []
+    if "$ref" in schema and (reference := schema["$ref"]) not in trail:
+        target = definitions[reference.removeprefix(kw.DEFS)]
+        parts.append(_flatten(target, definitions, (*trail, reference)))
+    parts += [_flatten(part, definitions, trail) for part in schema.get("allOf", ())]
+    flat = {k: v for k, v in schema.items() if k not in ("$ref", "allOf", "unevaluatedProperties")}
+    for part in parts:
+        flat = merge(flat, part)
+    if "unevaluatedProperties" not in schema or "additionalProperties" in flat:
+        return flat
+    # With nothing else left to evaluate a property, the two keywords mean the same.
+    settled = not any(key in flat for key in _APPLICATORS)
+    key = "additionalProperties" if settled else "unevaluatedProperties"
+    return {**flat, key: flat.get(key, schema["unevaluatedProperties"])}
+
+
+def merge(first: Schema, second: Schema) -> Schema:
+    """A flat schema for the values that two flat ones both admit. `first`'s annotations win."""
+    if not first or not second:
+        return first or second
+    if kw.ASSERTIONS.isdisjoint(first) or kw.ASSERTIONS.isdisjoint(second):
+        return {**second, **first}
+    if "unevaluatedProperties" in second or "unevaluatedItems" in second:
+        return {**first, "allOf": [*first.get("allOf", ()), second]}
+    merged, rest = dict(first), []
+    for key, value in second.items():
+        if key in _GROUP_OF:
+            continue
+        if key not in first:
+            merged[key] = value
+        elif key in _COMBINE:
+            merged[key] = _COMBINE[key](first[key], value)
+        elif key in kw.ASSERTIONS and identity(first[key]) != identity(value):
+            rest.append({key: value})
+    rest += _merge_groups(merged, second)
+    if merged.get("type") == []:
+        return NOTHING
+    if rest:
+        merged["allOf"] = [*merged.get("allOf", ()), *rest]
+    return merged
+
+
+def _merge_groups(merged: Schema, second: Schema) -> list[Schema]:
+    """Add the keyword groups of `second` to `merged`, and return those that do not fit."""
+    rest = []
+    for group in _GROUPS:
+        theirs = {key: second[key] for key in group if key in second}
+        if not theirs:
+            continue
+        ours = {key: merged[key] for key in group if key in merged}
+        keys = ours.keys() | theirs.keys()
+        if not ours:
+            merged.update(theirs)
+        elif keys == {"items"}:
+            merged["items"] = _both(ours["items"], theirs["items"])
+        elif keys <= {"properties", "additionalProperties"}:
+            merged.update(_merge_properties(ours, theirs))
+        elif keys == {"properties", "patternProperties"}:
+            for key, schemas in theirs.items():
+                merged[key] = _merge_maps(ours.get(key, {}), schemas)
+        else:
+            rest.append(theirs)
+    return rest
+
+
+def _merge_properties(first: Schema, second: Schema) -> Schema:
+    ours, theirs = first.get("properties", {}), second.get("properties", {})
+    our_rest, their_rest = other_properties(first), other_properties(second)
+    merged: Schema = {
+        "properties": {
+            name: _both(ours.get(name, our_rest), theirs.get(name, their_rest))
+            for name in {**ours, **theirs}
+        }
+    }
+    if "additionalProperties" in first or "additionalProperties" in second:
+        rest = _both(our_rest, their_rest)
+        merged["additionalProperties"] = False if rest is NOTHING else rest
+    return merged
+
+
+def _both(first: Schema, second: Schema) -> Schema:
+    if first is NOTHING or second is NOTHING:
+        return NOTHING
+    if not first or not second or first is second:
+        return first or second
+    return {"allOf": [first, second]}
+
+
+def _merge_maps(first: Mapping[str, Schema], second: Mapping[str, Schema]) -> dict[str, Schema]:
+    return {key: _both(first.get(key, {}), second.get(key, {})) for key in {**first, **second}}
+
+
+def _merge_types(first: str | list[str], second: str | list[str]) -> str | list[str]:
+    types = sorted(common_types(_declared(first), _declared(second)))
+    return types[0] if len(types) == 1 else types
+
+
+def _merge_enums(first: list[Json], second: list[Json]) -> list[Json]:
+    allowed = {identity(value) for value in second}
+    return [value for value in first if identity(value) in allowed]
+
+
+def _merge_names(first: Iterable[str], second: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*first, *second]))
+
+
+def _common_multiple(first: float, second: float) -> float:
+    a, b = exact(first), exact(second)
+    return inexact(
+        Fraction(math.lcm(a.numerator, b.numerator), math.gcd(a.denominator, b.denominator))
+    )
+
+
+_COMBINE: Mapping[str, Callable[[Json, Json], Json]] = {
+    **dict.fromkeys((*kw.LOWER_COUNTS, "minimum", "exclusiveMinimum"), max),
+    **dict.fromkeys((*kw.UPPER_COUNTS, "maximum", "exclusiveMaximum"), min),
+    **dict.fromkeys(("uniqueItems", "readOnly", "writeOnly"), max),
+    "type": _merge_types,
+    "enum": _merge_enums,
+    "required": _merge_names,
+    "multipleOf": _common_multiple,
+    "propertyNames": _both,
+    "dependentSchemas": _merge_maps,
+    "allOf": lambda a, b: [*a, *b],
+    "dependentRequired": lambda a, b: {k: _merge_names(a.get(k, ()), b.get(k, ())) for k in a | b},
+    kw.UNREADABLE: lambda a, b: b | a,
+}
+
+
+def alternatives(schema: Schema, definitions: Definitions) -> tuple[Schema, ...]:
+    """The flat branches of a `oneOf` or `anyOf`, each merged with the keywords beside the union.
+
+    Nested unions are unfolded, and a plain schema is its own only alternative. That the branches
+    of a `oneOf` exclude each other is not carried over.
+    """
+    flat = flatten(schema, definitions)
+    if "oneOf" not in flat and "anyOf" not in flat:
+        return (flat,)
+    done: list[Schema] = []
+    pending: list[tuple[Schema, tuple[Json, ...]]] = [(flat, ())]
+    while pending:
+        flat, entered = pending.pop()
+        key = "oneOf" if "oneOf" in flat else "anyOf"
+        if key not in flat or len(done) + len(pending) + len(flat[key]) > _MAX_ALTERNATIVES:
+            done.append(flat)
+            continue
+        siblings = flatten({k: v for k, v in flat.items() if k != key}, definitions)
+        if any(flat[key] is union for union in entered):  # a subtype that extends its own union
+            pending.append((siblings, entered))
+            continue
+        for branch in reversed(branches(flat, key, definitions)):
+            merged = merge(siblings, flatten(branch, definitions))
+            pending.append((merged, (*entered, flat[key])))
+    return tuple(done)
+
+
+def branches(union: Schema, key: str, definitions: Definitions) -> list[Schema]:
+    """The branches under `key`, each held to the tags by which a discriminator selects it."""
+    if "discriminator" not in union:
+        return list(union[key])
+    name = union["discriminator"]["propertyName"]
+    mapping = union["discriminator"].get("mapping", {})
+    pinned = []
+    for branch in union[key]:
+        reference = branch.get("$ref")
+        tags = [tag for tag, target in mapping.items() if target == reference]
+        if not tags and reference and tag_values(branch, name, definitions) is None:
+            tags = [reference.removeprefix(kw.DEFS)]
+        pin = {"properties": {name: {"enum": tags}}}
+        pinned.append({"allOf": [branch, pin]} if tags else branch)
+    return pinned
+
+
+def tag_values(branch: Schema, name: str, definitions: Definitions) -> list[Json] | None:
+    """The values to which `branch` limits its property `name`, if it lists them."""
+    tag = flatten(branch, definitions).get("properties", {}).get(name)
+    return None if tag is None else values_of(flatten(tag, definitions))
+
+
+def tag_name(options: Iterable[Schema], definitions: Definitions) -> str | None:
+    """The property whose value alone tells the object branches of a union apart, if any does."""
+    flats = [flatten(option, definitions) for option in options]
+    objects = [flat for flat in flats if "object" in types_of(flat)]
+    for name in sorted(objects[0].get("properties", ())) if objects else ():
+        listed = [tag_values(flat, name, definitions) for flat in objects]
+        tags = [identity(value) for values in listed for value in values or ()]
+        if None not in listed and len(tags) == len(set(tags)):
+            return str(name)
+    return None
+
+
+def types_of(flat: Schema) -> frozenset[str]:
+    """The JSON types that a flat schema admits: all six, if it does not say.
+
+    `number` includes the integers, so `integer` never appears beside it. Unions are not looked
+    into: ask about each of their `alternatives`.
+    """
+    if flat.get("not") == {}:
+        return frozenset()
+    types = _declared(flat["type"]) if "type" in flat else kw.ALL_TYPES
+    values = values_of(flat)
+    if values is None:
+        return types
+    listed = {type_of(value) for value in values}
+    if "type" in flat and "integer" in listed:
+        listed.add("number")
+    return common_types(types, _declared(listed))
+
+
+def _declared(names: str | Iterable[str]) -> frozenset[str]:
+    types = frozenset((names,) if isinstance(names, str) else names)
+    return types - {"integer"} if "number" in types else types
+
+
+def common_types(first: frozenset[str], second: frozenset[str]) -> frozenset[str]:
+    both = first & second
+    if ("integer" in first and "number" in second) or ("number" in first and "integer" in second):
+        return both | {"integer"}
+    return both
+
+
+def type_of(value: Json) -> str:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int | float):
+        return "integer" if isinstance(value, int) or value.is_integer() else "number"
+    if isinstance(value, str):
+        return "string"
+    if value is None:
+        return "null"
+    return "object" if isinstance(value, Mapping) else "array"
+
+
+def values_of(flat: Schema) -> list[Json] | None:
+    """The values that `enum` and `const` list, or None if the schema has neither."""
+    if "const" in flat:
+        return _merge_enums([flat["const"]], flat.get("enum", [flat["const"]]))
+    return flat.get("enum")
+
+
+def identity(value: Json) -> Hashable:
+    """A key that is equal when JSON values are. In Python itself, `True == 1`."""
+    if isinstance(value, bool):
+        return ("boolean", value)
+    if isinstance(value, list):
+        return ("array", *map(identity, value))
+    if isinstance(value, dict):
+        return frozenset((key, identity(item)) for key, item in value.items())
+    scalar: Hashable = value
+    return scalar
+
+
+def exact(number: float) -> Fraction:
+    """The number as it was written: 0.1 is one tenth."""
+    return Fraction(number if isinstance(number, int) else str(number))
+
+
+def inexact(number: Fraction) -> float:
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def other_properties(flat: Schema) -> Schema:
+    """The schema of the properties that an object does not declare."""
+    rest: Schema | bool = flat.get("additionalProperties", True)
+    if isinstance(rest, bool):
+        return {} if rest else NOTHING
+    return rest
+
+
+def hidden_properties(flat: Schema, definitions: Definitions, side: Side) -> frozenset[str]:
+    """The properties that do not travel on `side`: readOnly in requests, writeOnly in responses."""
+    flag = "readOnly" if side == "request" else "writeOnly"
+    properties = flat.get("properties", {})
+    return frozenset(
+        name for name, schema in properties.items() if _flagged(schema, flag, definitions)
+    )
+
+
+def _flagged(schema: Schema, flag: str, definitions: Definitions) -> bool:
+    flat = flatten(schema, definitions)
+    if flag in flat or ("anyOf" not in flat and "oneOf" not in flat):
+        return flat.get(flag) is True
+    options = [o for o in alternatives(flat, definitions) if o.get("type") != "null"]
+    return bool(options) and all(option.get(flag) for option in options)
+
+
+def subschemas(schema: Schema) -> Iterator[Schema]:
+    """The schemas written directly inside `schema`."""
+    for key, value in schema.items():
+        if key in kw.SCHEMA_MAP:
+            yield from value.values()
+        elif key in kw.SCHEMA_LIST:
+            yield from value
+        elif key in kw.ONE_SCHEMA or (key in kw.SCHEMA_OR_BOOLEAN and isinstance(value, dict)):
+            yield value
+
+
+def json_schema(content: Mapping[str, Schema]) -> Schema | None:
+    """The schema of the JSON body: `application/json` first, then a `+json` type, then a range."""
+    if "application/json" in content:
+        return content["application/json"]
+    for name in sorted(content):
+        if name.partition(";")[0].endswith(("/json", "+json")):
+            return content[name]
+    return content.get("application/*", content.get("*/*"))
