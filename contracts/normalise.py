@@ -308,8 +308,8 @@ def _credentials(scheme: _Node) -> Iterator[str]:
     """Each way in which a caller can satisfy a security scheme."""
     kind = scheme.get("type")
     if kind == "apiKey":
-        name = str(scheme.get("name"))
-        yield f"apiKey in {scheme.get('in')} {name.lower() if scheme.get('in') == 'header' else name}"
+        place, name = scheme.get("in"), str(scheme.get("name"))
+        yield f"apiKey in {place} {name.lower() if place == 'header' else name}"
     elif kind in ("http", "basic"):
         yield f"http {str(scheme.get('scheme', 'basic')).lower()}"
     elif kind == "oauth2":

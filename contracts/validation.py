@@ -1,6 +1,6 @@
 """Checking a value against a schema, and naming each fault once, at its own path."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import jsonschema_rs
@@ -122,7 +122,8 @@ class _Explainer:
 
     def explain(self, errors: Iterable[ValidationError]) -> Iterator[Violation]:
         for error in errors:
-            path, _ = _walk(self.value, error.instance_path)
+            walks = list(_walks(self.value, error.instance_path))
+            path = next((path for path, found in walks if found == error.instance), walks[0][0])
             keyword, details = error.kind.name, error.kind
             if isinstance(details, jsonschema_rs.ValidationErrorKind.Required):
                 yield Violation((*path, details.property), "missing_required", error.message)
@@ -147,7 +148,7 @@ class _Explainer:
         if not meant:
             return [fault for fault in faults[0] if fault.path == path]
         if len(meant) > 1 and isinstance(error.instance, dict):
-            options = _walk(self.root, error.schema_path)[1]
+            _, options = next(_walks(self.root, error.schema_path))
             tagged = self.tagged([(options[i], faults[i]) for i in meant], error.instance, path)
             if tagged:
                 return tagged
@@ -187,15 +188,25 @@ def _same(first: Violation, second: Violation) -> bool:
     return first.path == second.path and first.violation_type == second.violation_type
 
 
-def _walk(node: Json, steps: Iterable[str | int]) -> tuple[FieldPath, Json]:
-    """Follow a path from the validator, which gives a key made of digits as a number."""
-    path = []
-    for step in steps:
-        if isinstance(node, Mapping) and isinstance(step, int):
-            step = str(step)
-        path.append(step)
-        node = node[step]
-    return tuple(path), node
+def _walks(node: Json, steps: Sequence[str | int]) -> Iterator[tuple[FieldPath, Json]]:
+    """Where a path from the validator may lead. It gives the key "01" as 1, and omits ""."""
+    if not steps:
+        yield (), node
+    moves: list[tuple[str | int, int]] = []
+    if isinstance(node, Mapping):
+        if steps and isinstance(steps[0], int):
+            moves += [
+                (key, 1) for key in node if key.lstrip("+").lstrip("0") == str(steps[0] or "")
+            ]
+        elif steps and steps[0] in node:
+            moves.append((steps[0], 1))
+        if "" in node:
+            moves.append(("", 0))
+    elif isinstance(node, list | tuple) and steps and steps[0] in range(len(node)):
+        moves.append((steps[0], 1))
+    for key, used in moves:
+        for path, found in _walks(node[key], steps[used:]):  # type: ignore[index]
+            yield (key, *path), found
 
 
 def _one_per_path(violations: Iterable[Violation]) -> list[Violation]:
