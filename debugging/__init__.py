@@ -1,0 +1,1 @@
+"""The debugging tasks: broken projects, diffs against them, and the confined grader."""
