@@ -12,6 +12,7 @@ from . import keywords as kw
 from .errors import DocumentError
 from .model import Json, Schema
 from .references import Source, child
+from .values import show
 
 _TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
     "int": "integer",
@@ -84,6 +85,8 @@ class SchemaReader:
                 self._source.warn(f"{location}/{key}", f"ignored, because it is not {problem}")
                 schema[kw.UNREADABLE] = {**schema.get(kw.UNREADABLE, {}), key: value}
         self._warn_of_idle_keywords(schema, location)
+        if "enum" in schema and schema.get("type") == "string":
+            schema["enum"] = [self._text(value, f"{location}/enum") for value in schema["enum"]]
         if node.get("nullable") is True or node.get("x-nullable") is True:
             return _or_null(schema)
         return schema
@@ -95,6 +98,15 @@ class SchemaReader:
             for key in schema:
                 if _TYPE_OF_KEYWORD.get(key, family) != family:
                     self._source.warn(f"{location}/{key}", f"has no effect on type {declared}")
+
+    def _text(self, value: Json, location: str) -> Json:
+        if not isinstance(value, int | float):
+            return value
+        self._source.warn(location, "read values that lack their quotes as text")
+        return show(value)
+
+    def _dynamic_reference(self, value: Json, location: str) -> None:
+        raise _Unreadable("supported")
 
     def _reference(self, value: Json, location: str) -> str:
         if not isinstance(value, str):
@@ -207,6 +219,7 @@ _READERS: Mapping[str, _Reader] = {
     **dict.fromkeys(kw.LOWER_COUNTS | kw.UPPER_COUNTS, SchemaReader._count),
     **dict.fromkeys(("uniqueItems", "readOnly", "writeOnly"), _expect(bool, "true or false")),
     "$ref": SchemaReader._reference,
+    "$dynamicRef": SchemaReader._dynamic_reference,
     "contentSchema": SchemaReader.read,
     "dependentRequired": SchemaReader._names_map,
     "discriminator": SchemaReader._discriminator,

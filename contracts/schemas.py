@@ -1,12 +1,14 @@
 """Seeing through `$ref`, `allOf`, `oneOf` and `anyOf`, one level at a time."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from . import keywords as kw
 from .model import Definitions, Json, Schema, Side
+from .patterns import matcher
+from .values import exact, identity, inexact, type_of
 
 NOTHING: Schema = {"not": {}}
 
@@ -23,7 +25,18 @@ _GROUPS = (
 )
 _GROUP_OF: dict[str, tuple[str, ...]] = {key: group for group in _GROUPS for key in group}
 
+# These see what the rest of their own schema evaluates, so that schema cannot grow.
+_UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
+
 _Trail: TypeAlias = tuple[str, ...]
+
+
+class Branch(NamedTuple):
+    """One alternative of a union, and how it was reached."""
+
+    flat: Schema
+    reference: str = ""  # the `$ref` that named it
+    choices: tuple[tuple[int, int], ...] = ()  # for each `oneOf` on the way: its id, and the index
 
 
 def flatten(schema: Schema, definitions: Definitions) -> Schema:
@@ -43,15 +56,23 @@ def _flatten(schema: Schema, definitions: Definitions, trail: _Trail) -> Schema:
         target = definitions[reference.removeprefix(kw.DEFS)]
         parts.append(_flatten(target, definitions, (*trail, reference)))
     parts += [_flatten(part, definitions, trail) for part in schema.get("allOf", ())]
-    flat = {k: v for k, v in schema.items() if k not in ("$ref", "allOf", "unevaluatedProperties")}
+    flat = _without(schema, "$ref", "allOf", *_UNEVALUATED)
     for part in parts:
         flat = merge(flat, part)
-    if "unevaluatedProperties" not in schema or "additionalProperties" in flat:
-        return flat
-    # With nothing else left to evaluate a property, the two keywords mean the same.
-    settled = not any(key in flat for key in _APPLICATORS)
-    key = "additionalProperties" if settled else "unevaluatedProperties"
-    return {**flat, key: flat.get(key, schema["unevaluatedProperties"])}
+    return _with_unevaluated(flat, schema, settle=True)
+
+
+def _without(schema: Schema, *keys: str) -> Schema:
+    return {key: value for key, value in schema.items() if key not in keys}
+
+
+def _with_unevaluated(flat: Schema, owner: Schema, settle: bool) -> Schema:
+    """Put back the `unevaluated*` keywords of `owner`, whose parts were merged into `flat`."""
+    flat = {key: owner[key] for key in _UNEVALUATED if key in owner} | flat
+    if settle and "unevaluatedProperties" in flat and not any(key in flat for key in _APPLICATORS):
+        # With nothing else left to evaluate a property, the two keywords mean the same.
+        flat.setdefault("additionalProperties", flat.pop("unevaluatedProperties"))
+    return flat
 
 
 def merge(first: Schema, second: Schema) -> Schema:
@@ -60,8 +81,10 @@ def merge(first: Schema, second: Schema) -> Schema:
         return first or second
     if kw.ASSERTIONS.isdisjoint(first) or kw.ASSERTIONS.isdisjoint(second):
         return {**second, **first}
-    if "unevaluatedProperties" in second or "unevaluatedItems" in second:
-        return {**first, "allOf": [*first.get("allOf", ()), second]}
+    if any(key in first for key in _UNEVALUATED):
+        return merge({"allOf": [first]}, second)
+    if any(key in second for key in _UNEVALUATED):
+        return merge(first, {"allOf": [second]})
     merged, rest = dict(first), []
     for key, value in second.items():
         if key in _GROUP_OF:
@@ -173,25 +196,37 @@ def alternatives(schema: Schema, definitions: Definitions) -> tuple[Schema, ...]
     Nested unions are unfolded, and a plain schema is its own only alternative. That the branches
     of a `oneOf` exclude each other is not carried over.
     """
-    flat = flatten(schema, definitions)
-    if "oneOf" not in flat and "anyOf" not in flat:
-        return (flat,)
-    done: list[Schema] = []
-    pending: list[tuple[Schema, tuple[Json, ...]]] = [(flat, ())]
+    return tuple(branch.flat for branch in unfold(schema, definitions))
+
+
+def unfold(schema: Schema, definitions: Definitions) -> list[Branch]:
+    """The `alternatives` of a schema, with what is needed to tell which exclude which."""
+    done: list[Branch] = []
+    pending: list[tuple[Branch, tuple[int, ...]]] = [
+        (Branch(flatten(schema, definitions), schema.get("$ref", "")), ())
+    ]
     while pending:
-        flat, entered = pending.pop()
+        branch, entered = pending.pop()
+        flat = branch.flat
         key = "oneOf" if "oneOf" in flat else "anyOf"
         if key not in flat or len(done) + len(pending) + len(flat[key]) > _MAX_ALTERNATIVES:
-            done.append(flat)
+            done.append(branch)
             continue
-        siblings = flatten({k: v for k, v in flat.items() if k != key}, definitions)
-        if any(flat[key] is union for union in entered):  # a subtype that extends its own union
-            pending.append((siblings, entered))
+        union = id(flat[key])
+        siblings = flatten(_without(flat, key, *_UNEVALUATED), definitions)
+        if union in entered:  # a subtype that extends its own union
+            pending.append((branch._replace(flat=_with_unevaluated(siblings, flat, True)), entered))
             continue
-        for branch in reversed(branches(flat, key, definitions)):
-            merged = merge(siblings, flatten(branch, definitions))
-            pending.append((merged, (*entered, flat[key])))
-    return tuple(done)
+        for index, option in reversed(list(enumerate(branches(flat, key, definitions)))):
+            merged = merge(siblings, flatten(option, definitions))
+            choice = ((union, index),) if key == "oneOf" else ()
+            found = Branch(
+                _with_unevaluated(merged, flat, settle=key == "oneOf"),
+                flat[key][index].get("$ref", branch.reference if len(flat[key]) == 1 else ""),
+                branch.choices + choice,
+            )
+            pending.append((found, (*entered, union)))
+    return done
 
 
 def branches(union: Schema, key: str, definitions: Definitions) -> list[Schema]:
@@ -203,7 +238,11 @@ def branches(union: Schema, key: str, definitions: Definitions) -> list[Schema]:
     pinned = []
     for branch in union[key]:
         reference = branch.get("$ref")
-        tags = [tag for tag, target in mapping.items() if target == reference]
+        tags = [
+            tag
+            for tag, target in mapping.items()
+            if target == reference or definitions.get(target.removeprefix(kw.DEFS)) == branch
+        ]
         if not tags and reference and tag_values(branch, name, definitions) is None:
             tags = [reference.removeprefix(kw.DEFS)]
         pin = {"properties": {name: {"enum": tags}}}
@@ -259,44 +298,11 @@ def common_types(first: frozenset[str], second: frozenset[str]) -> frozenset[str
     return both
 
 
-def type_of(value: Json) -> str:
-    if isinstance(value, bool):
-        return "boolean"
-    if isinstance(value, int | float):
-        return "integer" if isinstance(value, int) or value.is_integer() else "number"
-    if isinstance(value, str):
-        return "string"
-    if value is None:
-        return "null"
-    return "object" if isinstance(value, Mapping) else "array"
-
-
 def values_of(flat: Schema) -> list[Json] | None:
     """The values that `enum` and `const` list, or None if the schema has neither."""
     if "const" in flat:
         return _merge_enums([flat["const"]], flat.get("enum", [flat["const"]]))
     return flat.get("enum")
-
-
-def identity(value: Json) -> Hashable:
-    """A key that is equal when JSON values are. In Python itself, `True == 1`."""
-    if isinstance(value, bool):
-        return ("boolean", value)
-    if isinstance(value, list):
-        return ("array", *map(identity, value))
-    if isinstance(value, dict):
-        return frozenset((key, identity(item)) for key, item in value.items())
-    scalar: Hashable = value
-    return scalar
-
-
-def exact(number: float) -> Fraction:
-    """The number as it was written: 0.1 is one tenth."""
-    return Fraction(number if isinstance(number, int) else str(number))
-
-
-def inexact(number: Fraction) -> float:
-    return int(number) if number.denominator == 1 else float(number)
 
 
 def other_properties(flat: Schema) -> Schema:
@@ -305,6 +311,15 @@ def other_properties(flat: Schema) -> Schema:
     if isinstance(rest, bool):
         return {} if rest else NOTHING
     return rest
+
+
+def property_schema(flat: Schema, name: str) -> Schema:
+    """All that an object demands of its property `name`, declared or not."""
+    found: Schema | None = flat.get("properties", {}).get(name)
+    for pattern, schema in flat.get("patternProperties", {}).items():
+        if matcher(pattern)(name):
+            found = _both(found or {}, schema)
+    return other_properties(flat) if found is None else found
 
 
 def hidden_properties(flat: Schema, definitions: Definitions, side: Side) -> frozenset[str]:
@@ -322,17 +337,6 @@ def _flagged(schema: Schema, flag: str, definitions: Definitions) -> bool:
         return flat.get(flag) is True
     options = [o for o in alternatives(flat, definitions) if o.get("type") != "null"]
     return bool(options) and all(option.get(flag) for option in options)
-
-
-def subschemas(schema: Schema) -> Iterator[Schema]:
-    """The schemas written directly inside `schema`."""
-    for key, value in schema.items():
-        if key in kw.SCHEMA_MAP:
-            yield from value.values()
-        elif key in kw.SCHEMA_LIST:
-            yield from value
-        elif key in kw.ONE_SCHEMA or (key in kw.SCHEMA_OR_BOOLEAN and isinstance(value, dict)):
-            yield value
 
 
 def json_schema(content: Mapping[str, Schema]) -> Schema | None:

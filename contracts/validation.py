@@ -10,7 +10,8 @@ from . import keywords as kw
 from .formats import CHECKS
 from .model import Definitions, Json, Schema, Side
 from .paths import FieldPath
-from .schemas import branches, flatten, hidden_properties, identity, tag_name, tag_values
+from .schemas import branches, flatten, hidden_properties, tag_name, tag_values
+from .values import identity, show
 
 # In order of precedence, for a path with several faults.
 VIOLATION_TYPES = (
@@ -180,7 +181,9 @@ class _Explainer:
             if identity(value[name]) in map(identity, tags):
                 return found
             allowed += tags
-        unknown = Violation(at, "invalid_enum", f"{value[name]!r} is not one of {allowed!r}")
+        unknown = Violation(
+            at, "invalid_enum", f"{show(value[name])} is not one of {show(allowed)}"
+        )
         return [unknown, *(fault for fault in options[0][1] if fault.path == at)]
 
 
