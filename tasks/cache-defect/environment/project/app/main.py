@@ -1,0 +1,6 @@
+from fastapi import FastAPI
+
+from app.routes import router
+
+app = FastAPI(title="Products")
+app.include_router(router)

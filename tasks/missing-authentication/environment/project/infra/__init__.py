@@ -1,0 +1,1 @@
+"""Clients that the platform team maintains. Not part of this service."""
