@@ -62,10 +62,10 @@ class Sampler:
             self._checks[id(schema)] = schema, validator_for(schema, self._definitions, self._side)
         return self._checks[id(schema)][1](value)
 
-    def values(self, schema: Schema) -> Iterator[Json]:
+    def values(self, schema: Schema, attempts: int = _ATTEMPTS) -> Iterator[Json]:
         """A few valid values, the plainest first. They may share parts with the schema."""
         budget = _BUDGET
-        for attempt in range(_ATTEMPTS):
+        for attempt in range(attempts):
             self._budget, found = budget, []
             with suppress(NoExample):
                 found.append(self._guess(schema, 0, attempt))

@@ -208,7 +208,7 @@ def _walks(node: Json, steps: Sequence[str | int]) -> Iterator[tuple[FieldPath, 
     elif isinstance(node, list | tuple) and steps and steps[0] in range(len(node)):
         moves.append((steps[0], 1))
     for key, used in moves:
-        for path, found in _walks(node[key], steps[used:]):  # type: ignore[index]
+        for path, found in _walks(node[key], steps[used:]):
             yield (key, *path), found
 
 

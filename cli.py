@@ -1,0 +1,59 @@
+"""The `contract-guardian` command. Each command imports what it needs, to keep start-up short."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+EXIT_BREAKS = 1
+EXIT_UNUSABLE = 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+@app.callback()
+def _commands() -> None:
+    """Find the changes to an API that break its consumers."""
+
+
+@app.command()
+def check(
+    base: Annotated[Path, typer.Argument(help="The document as it was.", readable=False)],
+    revision: Annotated[Path, typer.Argument(help="The document as it will be.", readable=False)],
+    output: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+) -> None:
+    """List what changed between two Swagger 2.0, OpenAPI 3.0 or 3.1 documents.
+
+    Exits with 0 if nothing breaks, 1 if something does, and 2 if a document cannot be used.
+    """
+    from .contracts import render
+    from .contracts.check import check as check_change
+    from .contracts.errors import DocumentError
+
+    try:
+        report = check_change(base, revision)
+    except DocumentError as error:
+        typer.echo(f"error: {render.printable(str(error))}", err=True)
+        raise typer.Exit(EXIT_UNUSABLE) from None
+    renderers = {
+        Format.TEXT: render.to_text,
+        Format.JSON: render.to_json,
+        Format.MARKDOWN: render.to_markdown,
+    }
+    typer.echo(renderers[output](report))
+    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+
+
+def main() -> None:
+    app(prog_name="contract-guardian")
+
+
+if __name__ == "__main__":
+    main()

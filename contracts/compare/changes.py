@@ -1,0 +1,91 @@
+"""A difference as it is found, and as it is reported."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from ..model import Json, Schema, Side
+from ..paths import FieldPath
+
+Verdict: TypeAlias = Literal["breaking", "depends", "safe"]
+VersionName: TypeAlias = Literal["base", "revision"]
+Pair: TypeAlias = tuple[Schema, Schema]  # a schema of the base, and one of the revision
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One difference between two versions, with its verdict."""
+
+    path: str
+    kind: str  # a key of `RULES`
+    verdict: Verdict
+    message: str
+    witness: Json  # a whole body, parameter or header; meaningless unless `accepted_by` is set
+    operation: str  # the key in `Api.operations`
+    side: Side | None  # the message that changed; None for the operation as a whole
+    field: FieldPath  # below the body, or starting with the name of the parameter or header
+    location: str = "operation"  # or body, path, query, header, cookie, status, security
+    renamed_to: str | None = None
+    status: str | None = None  # of the response that changed
+    accepted_by: VersionName | None = None  # the other version rejects the witness
+    # Set when no valid whole could be built around the witness, which is then only this part.
+    witness_field: FieldPath | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """That one version admits a value which the other refuses, and where to look for it."""
+
+    sources: tuple[Schema, ...]  # of the admitting version
+    refuser: Schema  # of the other version
+    search: bool = False  # also try to fail each of the refuser's rules in turn
+    admitter: Schema | None = None  # must accept the value too, where the sources are only parts
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Subschemas on which a finding hangs. If `monotone`, widening them widens the whole."""
+
+    old: Schema
+    new: Schema
+    monotone: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Finding:
+    """A difference, not yet judged."""
+
+    kind: str
+    detail: str = ""
+    field: FieldPath = ()  # below the schema in which it was found
+    renamed_to: str | None = None
+    lost: Claim | None = None  # a value that only the base admits
+    gained: Claim | None = None  # a value that only the revision admits
+    # With parts, `kind` is only a topic, and there is a difference only if they differ.
+    parts: tuple[Part, ...] = ()
+    # True if it matters even where no value tells the versions apart.
+    structural: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Two subschemas to compare next."""
+
+    old: Schema
+    new: Schema
+    field: FieldPath = ()
+    parents: Pair | None = None  # the objects or arrays that hold them, if they are held
+    key: str | int = ""  # under which an example parent holds them
+    detached: bool = False  # validating the parent does not reach them
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """What differs in a pair of schemas themselves, and what lies below them."""
+
+    findings: list[Finding] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+
+
+def direction(topic: str, narrows: bool, widens: bool) -> str:
+    """The kind of a change to a constraint."""
+    return f"{topic}-{'changed' if narrows and widens else 'tightened' if narrows else 'loosened'}"

@@ -1,0 +1,170 @@
+"""Bounds, lengths, patterns and formats: which of one schema's rule out values of another."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+from .. import formats, patterns
+from ..model import Schema
+from ..scalars import (
+    Bound,
+    bound,
+    format_bound,
+    length_range,
+    patterns_of,
+    stated_bound,
+    step_of,
+)
+from ..schemas import NOTHING, other_properties, types_of
+from ..values import exact, inexact, show
+from .changes import Claim, Finding, direction
+
+# A topic, and a schema for values that break its rule: None if no validator checks the rule.
+Cut: TypeAlias = tuple[str, Schema | None]
+
+_KEYWORDS = {
+    "minimum": ("minimum", "exclusiveMinimum"),
+    "maximum": ("maximum", "exclusiveMaximum"),
+    "multiple-of": ("multipleOf",),
+    "min-length": ("minLength",),
+    "max-length": ("maxLength",),
+    "pattern": ("pattern",),
+    "format": ("format",),
+    "min-items": ("minItems",),
+    "max-items": ("maxItems",),
+    "unique-items": ("uniqueItems",),
+    "min-properties": ("minProperties",),
+    "max-properties": ("maxProperties",),
+    "dependent-required": ("dependentRequired",),
+}
+_ALL_KEYWORDS = ("allOf", *(keyword for keywords in _KEYWORDS.values() for keyword in keywords))
+
+
+def limit_findings(old: Schema, new: Schema, family: str) -> Iterator[Finding]:
+    if all(old.get(key) == new.get(key) for key in _ALL_KEYWORDS):
+        return
+    lost, gained = list(cuts(old, new, family)), list(cuts(new, old, family))
+    for topic in dict.fromkeys(topic for topic, _ in lost + gained):
+        narrowing, widening = _claim(topic, lost, old, new), _claim(topic, gained, new, old)
+        yield Finding(
+            direction(topic, narrowing is not None, widening is not None),
+            f"from {_stated(old, topic)} to {_stated(new, topic)}",
+            lost=narrowing,
+            gained=widening,
+        )
+
+
+def _claim(topic: str, found: list[Cut], ours: Schema, theirs: Schema) -> Claim | None:
+    probes = [probe for name, probe in found if name == topic]
+    sources = tuple({"allOf": [ours, probe]} for probe in probes if probe is not None)
+    return Claim(sources, theirs) if probes else None
+
+
+def _stated(flat: Schema, topic: str) -> str:
+    stated = [
+        show(flat[key]) + (" (exclusive)" if key.startswith("exclusive") else "")
+        for key in _KEYWORDS[topic]
+        if key in flat
+    ]
+    return " and ".join(stated) or "none"
+
+
+def cuts(ours: Schema, theirs: Schema, family: str) -> Iterator[Cut]:
+    """Each limit of `theirs` that `ours` is not known to keep already."""
+    if family == "number":
+        yield from _number_cuts(ours, theirs)
+    elif family == "string":
+        yield from _string_cuts(ours, theirs)
+    elif family == "array":
+        yield from _array_cuts(ours, theirs)
+    elif family == "object":
+        yield from _object_cuts(ours, theirs)
+
+
+def _number_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+    # If either takes only integers, the others are a matter of type.
+    step = step_of(ours, "integer" in types_of(ours) | types_of(theirs))
+    for sign, side in ((1, "minimum"), (-1, "maximum")):
+        own = bound(ours, sign, step)
+        for topic, limit in (
+            (side, stated_bound(theirs, sign)),
+            ("format", format_bound(theirs, sign)),
+        ):
+            if (
+                limit
+                and (own is None or limit.on_grid(step) > own)
+                and not _moot(theirs, topic, ours)
+            ):
+                yield topic, _beyond(limit, sign)
+    if "multipleOf" in theirs and (step is None or step % exact(theirs["multipleOf"])):
+        yield "multiple-of", {"not": {"multipleOf": theirs["multipleOf"]}}
+    name = theirs.get("format")
+    if name not in (None, ours.get("format"), *formats.HINTS, *formats.NUMBER_RANGES):
+        yield "format", None
+
+
+def _moot(theirs: Schema, topic: str, ours: Schema) -> bool:
+    """An integer with no stated width is not taken to overflow a float."""
+    return topic == "format" and theirs["format"] == "float" and "integer" in types_of(ours)
+
+
+def is_integral(flat: Schema) -> bool:
+    step = step_of(flat, "integer" in types_of(flat))
+    return step is not None and step % Fraction(1) == 0
+
+
+def _beyond(limit: Bound, sign: int) -> Schema:
+    keywords = _KEYWORDS["maximum" if sign > 0 else "minimum"]
+    return {keywords[not limit.exclusive]: inexact(sign * limit.limit)}
+
+
+def _count_cuts(noun: str, least: int, greatest: float, theirs: Schema) -> Iterator[Cut]:
+    minimum, maximum = f"min{noun}", f"max{noun}"
+    if theirs.get(minimum, 0) > least:
+        yield f"min-{noun.lower()}", {maximum: theirs[minimum] - 1}
+    if theirs.get(maximum, math.inf) < greatest:
+        yield f"max-{noun.lower()}", {minimum: theirs[maximum] + 1}
+
+
+def _string_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+    least, greatest = length_range(ours)
+    yield from _count_cuts("Length", least, greatest, theirs)
+    own = patterns_of(ours)
+    for pattern in patterns_of(theirs):
+        if pattern in own:
+            continue
+        try:
+            text = patterns.counterexample(own, pattern, least, greatest)
+        except patterns.Undecidable:
+            yield "pattern", {"not": {"pattern": pattern}}
+            continue
+        if text is not None:
+            yield "pattern", {"const": text}
+            yield "pattern", {"not": {"pattern": pattern}}
+    name, own_format = theirs.get("format"), ours.get("format", "")
+    if name not in (None, own_format, *formats.HINTS, *formats.WIDER.get(own_format, ())):
+        yield "format", {"not": {"format": name}} if name in formats.STRING_FORMATS else None
+
+
+def _array_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+    greatest = ours.get("maxItems", math.inf)
+    if ours.get("items") == NOTHING:
+        greatest = min(greatest, len(ours.get("prefixItems", ())))
+    yield from _count_cuts("Items", ours.get("minItems", 0), greatest, theirs)
+    if theirs.get("uniqueItems") and not ours.get("uniqueItems") and greatest > 1:
+        yield "unique-items", {"minItems": 2, "not": {"uniqueItems": True}}
+
+
+def _object_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+    required = ours.get("required", ())
+    greatest = ours.get("maxProperties", math.inf)
+    if other_properties(ours) is NOTHING and "patternProperties" not in ours:
+        greatest = min(greatest, len(ours.get("properties", ())))
+    least = max(ours.get("minProperties", 0), len(required))
+    yield from _count_cuts("Properties", least, greatest, theirs)
+    for name, needs in theirs.get("dependentRequired", {}).items():
+        known = (name, *required, *ours.get("dependentRequired", {}).get(name, ()))
+        for need in needs:
+            if need not in known:
+                yield "dependent-required", {"required": [name], "properties": {need: NOTHING}}

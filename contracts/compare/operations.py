@@ -1,0 +1,206 @@
+"""Comparing two APIs, operation by operation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from ..model import Api, Operation, Response, Schema
+from ..values import show
+from .changes import Change, Claim, Finding, Pair
+from .containers import envelope_of
+from .judge import Judge, Site
+from .nodes import deprecation
+from .parameters import by_identity, parameter_changes, parameters_of
+from .security import security_findings
+
+_SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
+
+
+def compare(base: Api, revision: Api) -> tuple[Change, ...]:
+    """Every change of meaning from `base` to `revision`, in the order of the base's operations.
+
+    The result is the same in any process. A change that several media types, error statuses or
+    union branches share at one path is listed once.
+    """
+    judge = Judge(base, revision)
+    changes: dict[object, Change] = {}
+    for key in {**base.operations, **revision.operations}:
+        for change in _operation_changes(judge, key, base, revision):
+            where = (key, change.side, _is_success(change.status), change.location, change.field)
+            what = (where, change.kind, change.message if not change.field else "")
+            if _SEVERITY[change.verdict] > _SEVERITY[changes.setdefault(what, change).verdict]:
+                changes[what] = change
+    return tuple(changes.values())
+
+
+def _operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
+    operation = base.operations.get(key) or revision.operations[key]
+    site = Site(key, operation.name, operation.outbound)
+    if key not in base.operations or key not in revision.operations:
+        verb = "removed" if key in base.operations else "added"
+        yield judge.change(site, Finding(f"operation-{verb}"))
+        return
+    old, new = operation, revision.operations[key]
+    yield from (judge.change(site, found) for found in deprecation(old.deprecated, new.deprecated))
+    request = replace(site, side="request")
+    for finding in security_findings(old.security, new.security, base, revision):
+        yield judge.change(replace(request, location="security"), finding)
+    yield from parameter_changes(
+        judge, request, "parameter", parameters_of(old), parameters_of(new)
+    )
+    yield from _request_body_changes(judge, replace(request, location="body"), old, new)
+    yield from _response_changes(
+        judge, replace(site, side="response"), old.responses, new.responses
+    )
+
+
+def _request_body_changes(
+    judge: Judge, site: Site, old: Operation, new: Operation
+) -> Iterator[Change]:
+    if bool(old.content) != bool(new.content) and (old if old.content else new).body_required:
+        yield judge.change(site, Finding(f"required-body-{'removed' if old.content else 'added'}"))
+        return
+    if old.content and new.content and old.body_required != new.body_required:
+        state = "required" if new.body_required else "optional"
+        yield judge.change(site, Finding(f"body-became-{state}"))
+    yield from _content_changes(judge, site, old.content, new.content)
+
+
+def _content_changes(
+    judge: Judge, site: Site, old: Mapping[str, Schema], new: Mapping[str, Schema]
+) -> Iterator[Change]:
+    if bool(old) != bool(new):
+        yield judge.change(site, Finding(f"body-{'removed' if old else 'added'}"))
+        return
+    paired = set()
+    # JSON first: a change that several media types share is reported with the first one's witness.
+    for name in sorted(old, key=lambda name: (not _is_json(name), name)):
+        successor, verb = _media_successor(name, old, new)
+        if verb:
+            detail = f"from {name} to {successor}" if successor else name
+            yield judge.change(site, Finding(f"media-type-{verb}", detail))
+        if successor:
+            paired.add(successor)
+            yield from _body_changes(judge, site, (old[name], new[successor]))
+    for name in sorted(new.keys() - paired):
+        yield judge.change(site, Finding("media-type-added", name))
+        # What a range used to govern, its own entry now does.
+        for wider in sorted(key for key in old if _within(name, key))[-1:]:
+            yield from _body_changes(judge, site, (old[wider], new[name]))
+
+
+def _media_successor(
+    name: str, old: Mapping[str, Schema], new: Mapping[str, Schema]
+) -> tuple[str, str]:
+    """The media type that stands for `name` in the revision, and what happened on the way."""
+    if name in new:
+        return name, ""
+    if wider := [other for other in new if _within(name, other)]:
+        return max(wider), "widened"
+    arrived = sorted(new.keys() - old.keys())
+    for other in arrived:
+        if _within(other, name):
+            return other, "narrowed"
+    for other in arrived:
+        if _essence(other) == _essence(name) or (_is_json(other) and _is_json(name)):
+            return other, "changed"
+    return "", "removed"
+
+
+def _essence(media_type: str) -> str:
+    return media_type.partition(";")[0]
+
+
+def _is_json(media_type: str) -> bool:
+    return _essence(media_type).endswith(("/json", "+json"))
+
+
+def _within(media_type: str, wider: str) -> bool:
+    family = media_type.partition("/")[0]
+    return wider != media_type and wider in ("*/*", f"{family}/*", _essence(media_type))
+
+
+def _body_changes(judge: Judge, site: Site, roots: Pair) -> Iterator[Change]:
+    if judge.same(*roots):
+        return
+    (old, new), versions = roots, judge.versions[site.role]
+    wrapped = envelope_of(old, new, (versions.old, versions.new))
+    unwrapped = envelope_of(new, old, (versions.new, versions.old))
+    if wrapped is None and unwrapped is None:
+        yield from judge.schemas(site, roots)
+        return
+    finding = Finding(
+        "body-unwrapped" if wrapped is None else "body-wrapped",
+        show(unwrapped if wrapped is None else wrapped),
+        lost=Claim((old,), new, search=True, admitter=old),
+        gained=Claim((new,), old, search=True, admitter=new),
+        structural=True,
+    )
+    yield judge.change(site, finding, roots)
+
+
+def _is_success(status: str | None) -> bool:
+    return status is not None and status.startswith("2")
+
+
+def _successes(responses: Mapping[str, Response]) -> set[str]:
+    """The 2xx statuses or, in an operation that has none, its redirects or its default."""
+    for prefix in ("2", "3", "1", "default"):
+        if found := {status for status in responses if status.startswith(prefix)}:
+            return found
+    return set()
+
+
+def _response_changes(
+    judge: Judge, site: Site, old: Mapping[str, Response], new: Mapping[str, Response]
+) -> Iterator[Change]:
+    old, new = ({_spelled(k): v for k, v in responses.items()} for responses in (old, new))
+    paired = set()
+    for status in sorted(old):
+        here = replace(site, location="status", status=status)
+        successor, kind = _status_successor(status, old, new)
+        if kind:
+            detail = f"from {status} to {successor}" if successor else status
+            yield judge.change(here, Finding(kind, detail))
+        if successor:
+            paired.add(successor)
+            before, after = old[status], new[successor]
+            headers = by_identity(before.headers.values()), by_identity(after.headers.values())
+            yield from parameter_changes(judge, here, "header", *headers)
+            body = replace(here, location="body")
+            yield from _content_changes(judge, body, before.content, after.content)
+    for status in sorted(new.keys() - paired):
+        here = replace(site, location="status", status=status)
+        outcome = "success" if status in _successes(new) else "error"
+        yield judge.change(here, Finding(f"{outcome}-status-added", status))
+        if (wider := _range_of(status)) in old:
+            body = replace(here, location="body")
+            yield from _content_changes(judge, body, old[wider].content, new[status].content)
+
+
+def _spelled(status: str) -> str:
+    return status.lower() if status.lower() == "default" else status.upper()
+
+
+def _range_of(status: str) -> str:
+    return f"{status[:1]}XX"
+
+
+def _status_successor(
+    status: str, old: Mapping[str, Response], new: Mapping[str, Response]
+) -> tuple[str, str]:
+    """The status that stands for `status` in the revision, and the kind of that change."""
+    if status in new:
+        return status, ""
+    success = status in _successes(old)
+    if _range_of(status) in new:
+        return _range_of(status), "status-widened" if success else ""
+    arrived = sorted(new.keys() - old.keys())
+    for other in arrived:
+        if _range_of(other) == status:
+            return other, "status-narrowed" if success else ""
+    if not success:
+        return "", "error-status-removed"
+    lost, gained = _successes(old) - new.keys(), _successes(new) - old.keys()
+    if len(lost) == len(gained) == 1:
+        return min(gained), "status-narrowed" if status == "default" else "success-status-changed"
+    return "", "success-status-removed"

@@ -1,0 +1,161 @@
+"""Parameters and response headers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+from .. import keywords as kw
+from ..model import Operation, Parameter, Schema
+from ..values import show
+from .changes import Change, Claim, Finding
+from .judge import Judge, Site
+from .members import Member, find_renames
+from .nodes import deprecation, type_names
+from .versions import Version, Versions
+
+# By location, and by what identifies one there: a name or, in the path, a position.
+Parameters: TypeAlias = dict[tuple[str, str | int], Parameter]
+
+_SCALARS = {"string", "number", "boolean"}
+
+
+def by_identity(parameters: Iterable[Parameter]) -> Parameters:
+    return {
+        (p.location, p.name.lower() if p.location == "header" else p.name): p for p in parameters
+    }
+
+
+def parameters_of(operation: Operation) -> Parameters:
+    found = by_identity(operation.parameters)
+    variables = [] if operation.outbound else re.findall(r"\{([^{}]*)\}", operation.path)
+    for position, name in enumerate(variables):
+        # A variable that is not declared is still sent.
+        implied = Parameter(name, "path", True, {"type": "string"}, "simple", False)
+        found["path", position] = found.pop(("path", name), implied)
+    return found
+
+
+def parameter_changes(
+    judge: Judge, site: Site, noun: str, old: Parameters, new: Parameters
+) -> Iterator[Change]:
+    def at(parameter: Parameter) -> Site:
+        return replace(site, location=parameter.location, field=(parameter.name,))
+
+    for key, before in old.items():
+        if key in new:
+            yield from _kept(judge, at(before), noun, before, new[key])
+    gone = [parameter for key, parameter in old.items() if key not in new]
+    arrived = [parameter for key, parameter in new.items() if key not in old]
+    for before in gone:
+        after, finding = _successor(before, gone, arrived, noun, judge.versions[site.role])
+        arrived = [parameter for parameter in arrived if parameter is not after]
+        yield judge.change(at(before), finding)
+    for after in arrived:
+        yield judge.change(at(after), Finding(f"{_member(after).presence}-{noun}-added"))
+
+
+def _member(parameter: Parameter) -> Member:
+    description = parameter.description or str(parameter.schema.get("description") or "")
+    return Member(parameter.name, parameter.required, parameter.schema, description)
+
+
+def _successor(
+    before: Parameter,
+    gone: list[Parameter],
+    arrived: list[Parameter],
+    noun: str,
+    versions: Versions,
+) -> tuple[Parameter | None, Finding]:
+    """What became of a parameter that is gone."""
+    for after in arrived:
+        if after.name.lower() == before.name.lower() and after.location != before.location:
+            return after, Finding("parameter-moved", f"from {before.location} to {after.location}")
+    olds, news = ([p for p in ps if p.location == before.location] for ps in (gone, arrived))
+    renames = find_renames([*map(_member, olds)], [*map(_member, news)], versions)
+    for after in news if before.name in renames else ():
+        if after.name == renames[before.name].name:
+            awaited = _member(after if versions.role == "request" else before)
+            kind = f"{awaited.presence}-{noun}-renamed"
+            return after, Finding(kind, f"it is now {show(after.name)}", renamed_to=after.name)
+    return None, Finding(f"{_member(before).presence}-{noun}-removed")
+
+
+def _kept(judge: Judge, site: Site, noun: str, old: Parameter, new: Parameter) -> Iterator[Change]:
+    versions, roots = judge.versions[site.role], (old.schema, new.schema)
+    if old != new:
+        yield from (judge.change(site, found) for found in _findings(noun, old, new, versions))
+    if judge.same(*roots):
+        return
+    if old.media_type or new.media_type:
+        yield from judge.schemas(site, roots)
+    elif retyped := _as_text(old.schema, new.schema, versions):
+        yield judge.change(site, retyped, roots)
+    elif site.role == "request" and (items := _items_for_scalar(old, new, versions)) is not None:
+        yield judge.change(site, Finding("type-widened", "one value is also a list of one"))
+        yield from judge.schemas(site, (old.schema, items))
+    else:
+        yield from judge.schemas(site, roots)
+
+
+def _findings(noun: str, old: Parameter, new: Parameter, versions: Versions) -> Iterator[Finding]:
+    if old.required != new.required:
+        yield Finding(f"{noun}-became-{_member(new).presence}")
+    yield from deprecation(old.deprecated, new.deprecated)
+    for name in sorted(old.allowances ^ new.allowances):
+        yield Finding(f"allowance-{'added' if name in new.allowances else 'removed'}", name)
+    shared = versions.old.cases(old.schema).keys() & versions.new.cases(new.schema).keys()
+    if any(_wire_form(old, family) != _wire_form(new, family) for family in shared):
+        before, after = (
+            p.media_type or f"style {p.style}, explode {show(p.explode)}" for p in (old, new)
+        )
+        yield Finding("serialisation-changed", f"from {before} to {after}")
+
+
+def _wire_form(parameter: Parameter, family: str) -> tuple[str, bool]:
+    """Equal when values of that type are written alike. Most styles differ only for lists."""
+    style, explode = parameter.style, parameter.explode
+    if parameter.media_type:
+        return parameter.media_type, False
+    delimited = style.endswith("Delimited")
+    if family in _SCALARS:
+        return "form" if delimited or style == "deepObject" else style, False
+    if style == "deepObject" or (style == "simple" and family == "array"):
+        return style, False
+    return "form" if delimited and explode else style, explode
+
+
+def _as_text(old: Schema, new: Schema, versions: Versions) -> Finding | None:
+    """Outside a body every value is text, so a free string takes numbers and booleans too."""
+    detail = f"from {type_names(old, versions.old)} to {type_names(new, versions.new)}"
+    if _is_free_text(new, versions.new) and _is_other_scalar(old, versions.old):
+        return Finding("type-widened", detail, gained=Claim(({"type": "string"},), old))
+    if _is_free_text(old, versions.old) and _is_other_scalar(new, versions.new):
+        return Finding("type-narrowed", detail, lost=Claim(({"type": "string"},), new))
+    return None
+
+
+def _is_free_text(schema: Schema, version: Version) -> bool:
+    flat = version.flat(schema)
+    return flat.get("type") == "string" and kw.ASSERTIONS & flat.keys() == {"type"}
+
+
+def _is_other_scalar(schema: Schema, version: Version) -> bool:
+    families = version.cases(schema).keys()
+    return bool(families) and families <= {"number", "boolean"}
+
+
+def _items_for_scalar(old: Parameter, new: Parameter, versions: Versions) -> Schema | None:
+    """The item schema, if a single value became a list that a single value still satisfies."""
+    flat = versions.new.flat(new.schema)
+    plain = kw.ASSERTIONS & flat.keys() <= {"type", "items", "minItems", "maxItems", "uniqueItems"}
+    if (
+        versions.old.cases(old.schema).keys() <= _SCALARS
+        and flat.get("type") == "array"
+        and plain
+        and flat.get("minItems", 0) <= 1 <= flat.get("maxItems", 1)
+        and _wire_form(old, "string") == _wire_form(new, "string")
+    ):
+        items: Schema = flat.get("items", {})
+        return items
+    return None

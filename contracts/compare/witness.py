@@ -1,0 +1,149 @@
+"""Backing a claim with a value that one version accepts and the other rejects."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice, tee
+from random import Random
+
+from .. import patterns
+from ..errors import NoExample
+from ..examples import Sampler, example
+from ..model import Json, Schema
+from ..schemas import NOTHING, other_properties, types_of, values_of
+from .changes import Claim, Edge, Pair, VersionName
+from .containers import unused_name
+from .limits import cuts
+from .versions import FAMILIES, Version, Versions
+
+_TRIES = 8  # at building a valid whole around a value
+_MAX_PROBES = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    value: Json
+    accepted_by: VersionName
+    whole: bool  # False if it is only the part in which the change lies
+
+
+class Prover:
+    def __init__(self, versions: Versions) -> None:
+        self._versions = versions
+        self._found: dict[int, tuple[Claim, Iterator[Json]]] = {}
+
+    def prove(
+        self, claim: Claim, accepted_by: VersionName, roots: Pair, route: Sequence[Edge]
+    ) -> Witness | None:
+        """A witness for a claim about the schemas that `route` reaches from `roots`."""
+        side = int(accepted_by == "revision")
+        ours, theirs = (self._versions.old, self._versions.new)[:: -1 if side else 1]
+        if id(claim) not in self._found:
+            self._found[id(claim)] = claim, tee(_separating(claim, ours, theirs), 1)[0]
+        parts = copy.copy(self._found[id(claim)][1])  # replays what was already found
+        sampler = Sampler(ours.definitions, Random(0), ours.role, optional=0)
+        fallback, admitted_elsewhere = None, False
+        part: Json = NoExample
+        for attempt in range(_TRIES):
+            if (part := next(parts, part)) is NoExample:
+                return None
+            fallback = fallback or Witness(copy.deepcopy(part), accepted_by, whole=False)
+            if any(edge.detached for edge in route):
+                break
+            with suppress(NoExample):
+                whole = part
+                for edge in reversed(route):
+                    if edge.parents:
+                        whole = sampler.around(edge.parents[side], edge.key, whole, attempt)
+                if ours.accepts(roots[side], whole):
+                    if not theirs.accepts(roots[1 - side], whole):
+                        return Witness(copy.deepcopy(whole), accepted_by, whole=True)
+                    admitted_elsewhere = True  # by another branch of a union on the way
+        return None if admitted_elsewhere else fallback
+
+
+def _separating(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
+    for value in _candidates(claim, ours, theirs):
+        admitted = claim.admitter is None or ours.accepts(claim.admitter, value)
+        if admitted and not theirs.accepts(claim.refuser, value):
+            yield value
+
+
+def _candidates(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
+    sampler = Sampler(ours.definitions, Random(0), ours.role, optional=0)
+    for source in claim.sources:
+        yield from sampler.values(source)
+    if claim.search:
+        probes = _failures(claim.refuser, theirs, depth=3)
+        if claim.admitter:  # failing one branch of a `oneOf` can be what makes a value valid
+            probes = chain(probes, _failures(claim.admitter, ours, depth=1))
+        aimed = ({"allOf": [source, probe]} for probe in probes for source in claim.sources)
+        for target in islice(aimed, _MAX_PROBES):
+            yield from sampler.values(target, attempts=4)
+
+
+def _failures(schema: Schema, version: Version, depth: int) -> Iterator[Schema]:
+    """Schemas whose values tend to fail `schema`. They hold no `$ref`, so suit either version."""
+    if depth < 0:
+        return
+    cases = version.cases(schema)
+    for family, found in cases.items():
+        for case in found:
+            for probe in _case_failures(case.flat, family, version, depth):
+                yield {"type": family, "allOf": [probe]}
+    yield from ({"type": family} for family in FAMILIES if family not in cases)
+
+
+def _case_failures(flat: Schema, family: str, version: Version, depth: int) -> Iterator[Schema]:
+    if (listed := values_of(flat)) is not None:
+        yield {"not": {"enum": listed}}
+    if "integer" in types_of(flat):
+        yield {"not": {"type": "integer"}}
+    yield from (probe for _, probe in cuts({}, flat, family) if probe is not None)
+    if "not" in flat:
+        yield _without_references(flat["not"], version)
+    if "if" in flat:
+        for probe in _failures(flat.get("then", {}), version, depth - 1):
+            yield {"allOf": [_without_references(flat["if"], version), probe]}
+        yield from _failures(flat.get("else", {}), version, depth - 1)
+    for part in flat.get("allOf", ()):
+        yield from _failures(part, version, depth - 1)
+    if family == "array":
+        yield from _array_failures(flat, version, depth - 1)
+    elif family == "object":
+        yield from _object_failures(flat, version, depth - 1)
+
+
+def _array_failures(flat: Schema, version: Version, depth: int) -> Iterator[Schema]:
+    for keyword in ("items", "contains"):
+        for probe in _failures(flat.get(keyword, {}), version, depth):
+            yield {"minItems": 1, "items": probe}
+    if "maxContains" in flat:
+        matching = _without_references(flat["contains"], version)
+        yield {"minItems": flat["maxContains"] + 1, "items": matching}
+    if "unevaluatedItems" in flat:
+        yield {"minItems": len(flat.get("prefixItems", ())) + 1}
+
+
+def _object_failures(flat: Schema, version: Version, depth: int) -> Iterator[Schema]:
+    yield from ({"properties": {name: NOTHING}} for name in flat.get("required", ()))
+    held = dict(flat.get("properties", {}))
+    for pattern, schema in flat.get("patternProperties", {}).items():
+        with suppress(patterns.Undecidable):
+            held[patterns.sample(pattern, Random(0), 4)] = schema
+    held[unused_name(flat)] = NOTHING if "unevaluatedProperties" in flat else other_properties(flat)
+    for name, schema in held.items():
+        for probe in _failures(schema, version, depth):
+            yield {"required": [name], "properties": {name: probe}}
+    for name, schema in flat.get("dependentSchemas", {}).items():
+        yield from ({"required": [name], "allOf": [p]} for p in _failures(schema, version, depth))
+    for probe in _failures(flat.get("propertyNames", {}), version, depth):
+        with suppress(NoExample):
+            name = example({"type": "string", "allOf": [probe]}, {}, Random(0))
+            yield {"required": [name]}
+
+
+def _without_references(schema: Schema, version: Version) -> Schema:
+    flat = version.flat(schema)
+    return {key: value for key, value in flat.items() if "'$ref'" not in repr(value)}

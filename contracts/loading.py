@@ -1,0 +1,108 @@
+"""Reading documents from files."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from .errors import DocumentError
+from .model import Api, Json
+from .normalise import normalise
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+MAX_BYTES = 64_000_000  # for one file
+MAX_DEPTH = 200
+MAX_VALUES = 5_000_000  # in a YAML file, with its aliases expanded
+
+
+def load_api(path: StrPath) -> Api:
+    """The API that a Swagger or OpenAPI file describes, with its references to other files.
+
+    Raises `DocumentError`, whose message names the file and the place in it.
+    """
+    path = Path(path)
+    document = read_data(path)
+
+    @cache
+    def read_neighbour(name: str) -> Json:
+        neighbour = path.parent / name
+        if not os.path.isfile(neighbour):  # noqa: PTH113 (`Path.is_file` raises on a bad name)
+            raise DocumentError(f"{neighbour}: there is no such file")
+        return document if neighbour.samefile(path) else read_data(neighbour)
+
+    try:
+        return normalise(document, read_neighbour)
+    except DocumentError as error:
+        raise DocumentError(f"{path}: {error}") from None
+
+
+def read_data(path: StrPath) -> Json:
+    """The JSON or YAML 1.2 in a file, whatever it is called. Raises `DocumentError`."""
+    text = _read_text(Path(path))
+    if not text.strip():
+        raise DocumentError(f"{path}: the file is empty")
+    try:
+        data = json.loads(text, object_pairs_hook=_unique_keys, parse_constant=str)
+    except json.JSONDecodeError as error:
+        if Path(path).suffix.lower() == ".json" and text.lstrip().startswith(("{", "[")):
+            raise DocumentError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
+        return _parse_yaml(text, path)
+    except ValueError as error:
+        raise DocumentError(f"{path}: {error}") from None
+    except RecursionError:
+        raise DocumentError(f"{path}: nested more than {MAX_DEPTH} levels deep") from None
+    if _too_deep(data):
+        raise DocumentError(f"{path}: nested more than {MAX_DEPTH} levels deep")
+    return data
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DocumentError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise DocumentError(f"{path}: larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    try:
+        # JSON and YAML both allow UTF-8, UTF-16 and UTF-32, and tell them apart the same way.
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DocumentError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if found[key] != value:
+                raise ValueError(f"the key {key!r} appears twice, with different values")
+    return found
+
+
+def _too_deep(data: Json) -> bool:
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        values = (node.values() if type(node) is dict else node for node in level)
+        level = [item for items in values for item in items if type(item) in (dict, list)]
+    return bool(level)
+
+
+def _parse_yaml(text: str, path: StrPath) -> Json:
+    import yaml  # JSON files do not pay for it
+
+    from . import yaml12
+
+    try:
+        return yaml12.load(text, yaml12.Limits(MAX_DEPTH, MAX_VALUES))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f":{mark.line + 1}:{mark.column + 1}" if mark else ""
+        cause = " ".join(filter(None, (error.problem, error.context)))
+        raise DocumentError(f"{path}{place}: {cause}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(0, text.find(chr(max(0, int(error.character)))))) + 1
+        raise DocumentError(f"{path}:{line}: {error.reason}") from None

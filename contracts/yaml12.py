@@ -1,0 +1,131 @@
+"""YAML 1.2 as JSON data, built from libyaml's events.
+
+PyYAML's own loaders follow YAML 1.1, where `on` is a boolean, `12:30:00` is 45000 and a date is
+not text. They also build a tree of nodes first, which is slower, and expand aliases without limit.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from .model import Json
+
+_WORDS: dict[str, Json] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+# `.inf` and `.nan` have no JSON value, and stay text.
+_NUMBER = re.compile(
+    r"(?P<whole>[-+]?[0-9]{1,400})|(?P<based>0o[0-7]{1,400}|0x[0-9a-fA-F]{1,300})"
+    r"|[-+]?(\.[0-9]+|[0-9]{1,400}(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
+)
+_TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
+
+# PyYAML is sometimes installed without libyaml.
+_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    depth: int
+    values: int  # counted with every alias expanded
+
+
+def load(text: str, limits: Limits) -> Json:
+    """The one document in `text`. Keys are strings. Raises `yaml.YAMLError`."""
+    loader = _Loader(text)
+    builder = _Builder(loader.get_event, limits)
+    documents = [(value, mark) for value, mark in builder.documents() if value is not None]
+    if len(documents) > 1:
+        raise yaml.MarkedYAMLError(
+            problem="a second document starts here", problem_mark=documents[1][1]
+        )
+    return documents[0][0] if documents else None
+
+
+def _scalar(event: Any) -> Json:
+    text = event.value
+    if event.tag in _TEXT_TAGS or (event.style and not event.tag):
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    if (number := _NUMBER.fullmatch(text)) is None:
+        return text
+    if number["whole"] or number["based"]:
+        return int(text, 0 if number["based"] else 10)
+    return float(text) if abs(float(text)) != float("inf") else text
+
+
+def _refuse(problem: str, event: Any) -> yaml.YAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+class _Builder:
+    def __init__(self, next_event: Callable[[], Any], limits: Limits) -> None:
+        self.next_event = next_event
+        self.limits = limits
+        self.anchors: dict[str, tuple[Json, int]] = {}  # the value, and how many it holds
+        self.count = 0
+
+    def documents(self) -> Iterator[tuple[Json, Any]]:
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield self.value(self.next_event(), ()), event.start_mark
+
+    def value(self, event: Any, path: tuple[str, ...]) -> Json:
+        start, kind = self.count, type(event)
+        self.count += 1
+        if kind is yaml.AliasEvent:
+            return self.alias(event)
+        if kind is yaml.ScalarEvent:
+            # As a number, version 1.10 would be 1.1.
+            value = event.value if path == ("info", "version") else _scalar(event)
+        elif len(path) >= self.limits.depth:
+            raise _refuse(f"nested more than {self.limits.depth} levels deep", event)
+        elif kind is yaml.MappingStartEvent:
+            value = self.mapping(path)
+        else:
+            value = []
+            while type(item := self.next_event()) is not yaml.SequenceEndEvent:
+                value.append(self.value(item, (*path, "")))
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.count - start
+        return value
+
+    def alias(self, event: Any) -> Json:
+        if event.anchor not in self.anchors:
+            raise _refuse(f"*{event.anchor} is not defined before it, or contains itself", event)
+        value, size = self.anchors[event.anchor]
+        self.count += size
+        if self.count > self.limits.values:
+            raise _refuse(f"aliases expand to more than {self.limits.values:,} values", event)
+        return value
+
+    def mapping(self, path: tuple[str, ...]) -> dict[str, Json]:
+        own: dict[str, Json] = {}
+        merged: dict[str, Json] = {}
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
+            key = self.key(event, path)
+            if key == "<<" and not getattr(event, "style", None):
+                value = self.value(self.next_event(), (*path, key))
+                for source in value if isinstance(value, list) else [value]:
+                    if not isinstance(source, dict):
+                        raise _refuse("<< can only merge mappings", event)
+                    merged = source | merged
+                continue
+            value = self.value(self.next_event(), (*path, key))
+            if own.setdefault(key, value) != value:
+                raise _refuse(f"the key {key!r} appears twice, with different values", event)
+        return merged | own if merged else own
+
+    def key(self, event: Any, path: tuple[str, ...]) -> str:
+        if type(event) is yaml.ScalarEvent and not event.anchor:
+            return str(event.value)
+        value = self.value(event, (*path, ""))
+        if isinstance(value, dict | list):
+            raise _refuse("a key must be text (if it starts with { or [, put it in quotes)", event)
+        return str(getattr(event, "value", value))
