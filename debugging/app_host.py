@@ -4,6 +4,7 @@ Nothing that this process says after its first message is believed. It has no ve
 all it can do is answer HTTP requests. Its fork server imports no test and no solution.
 """
 
+import asyncio
 import contextlib
 import importlib
 import importlib.abc
@@ -15,8 +16,7 @@ import socket
 import sys
 import threading
 import traceback
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -24,9 +24,9 @@ from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Query
 from pydantic import BaseModel
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from . import confinement, forkserver
+from .asgi_driver import AsgiDriver
 from .channel import Channel, Message
 
 # FastAPI and what it imports: the only installed packages that an app can read.
@@ -89,21 +89,22 @@ class _Host:
         try:
             if "infra/link.py" in self._files:
                 importlib.import_module("infra.link").attach(self._call_backend)
-            app = pkgutil.resolve_name("app.main:app")
-            with _open_client(self._reporting(app)) as client:
-                reply: Message = {"started": True}
-                while True:
-                    with self._turn:
-                        self._channel.send(**reply)
-                        request = self._channel.receive()
-                    reply = (
-                        _override(app, **request) if "target" in request else _ask(client, request)
-                    )
-        except ConnectionError:
-            raise
+            asyncio.run(self._serve(pkgutil.resolve_name("app.main:app")))
         except BaseException as error:
             self._print_traceback(error)
             os._exit(1)
+
+    async def _serve(self, app: FastAPI) -> None:
+        driver = AsgiDriver(app, on_error=self._print_traceback)
+        await driver.start()
+        reply: Message = {"started": True}
+        while True:
+            with self._turn:
+                self._channel.send(**reply)
+                request = self._channel.receive()
+            reply = (
+                _override(app, **request) if "target" in request else await driver.request(request)
+            )
 
     def _call_backend(self, operation: str, arguments: list[Any]) -> Any:
         with self._turn:
@@ -113,16 +114,6 @@ class _Host:
             raise RuntimeError(reply["error"])
         return reply["result"]
 
-    def _reporting(self, app: ASGIApp) -> ASGIApp:
-        async def call(scope: Scope, receive: Receive, send: Send) -> None:
-            try:
-                await app(scope, receive, send)
-            except Exception as error:
-                self._print_traceback(error)
-                raise
-
-        return call
-
     def _print_traceback(self, error: BaseException) -> None:
         frames = [
             traceback.FrameSummary(frame.f_code.co_filename, line, frame.f_code.co_name)
@@ -131,29 +122,6 @@ class _Host:
         ]
         lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
         print("Traceback (project frames only):\n", *lines, sep="", end="", file=sys.stderr)
-
-
-@contextlib.contextmanager
-def _open_client(app: ASGIApp) -> Iterator[Any]:
-    with warnings.catch_warnings(action="ignore"):  # Starlette prefers httpx2, and takes httpx.
-        from starlette.testclient import TestClient
-
-    with TestClient(app, raise_server_exceptions=False, follow_redirects=False) as client:
-        yield client
-
-
-def _ask(client: Any, request: Message) -> Message:
-    response = client.request(
-        request["method"],
-        request["url"],
-        headers=[(name, value.encode("latin-1")) for name, value in request["headers"]],
-        content=request["body"].encode("latin-1"),
-    )
-    return {
-        "status": response.status_code,
-        "headers": response.headers.multi_items(),
-        "body": response.content.decode("latin-1"),
-    }
 
 
 def _override(app: FastAPI, target: str, active: bool) -> Message:
@@ -187,7 +155,7 @@ def _run_job(layers: Mapping[str, Callable[[], None]], descriptors: list[int]) -
         _Host(Channel(socket.socket(fileno=judge_socket)), job["files"]).run()
 
 
-def _warm_up() -> None:
+async def _warm_up() -> None:
     """Pay once for what FastAPI imports and builds on its first request."""
     for name in (*APP_PACKAGES, *_LINKED_MODULES, "fastapi.security"):
         with contextlib.suppress(ImportError):
@@ -202,16 +170,19 @@ def _warm_up() -> None:
     def echo(body: Body, count: Annotated[int, Query(ge=1)] = 1) -> Body:
         return body
 
-    with _open_client(app) as client:
-        for _ in range(10):
-            client.post("/", json={"name": "a"})
-            client.post("/?count=0", json={})
-        client.get("/openapi.json")
+    driver = AsgiDriver(app, on_error=traceback.print_exception)
+    post = {"method": "POST", "headers": [("content-type", "application/json")]}
+    for _ in range(10):
+        await driver.request({**post, "path": "/", "body": '{"name": "a"}'})
+        await driver.request({**post, "path": "/?count=0", "body": "{}"})
+    app.openapi()
 
 
 def main() -> None:
     threading.stack_size(_THREAD_STACK_BYTES)
-    _warm_up()
+    asyncio.run(_warm_up())
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join()  # A thread that is alive at a fork could leave a lock held in the child.
     layers = {
         "landlock": confinement.prepare(partial(confinement.file_rules, APP_PACKAGES)),
         "seccomp": confinement.prepare(confinement.call_filter),

@@ -18,7 +18,6 @@ import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-_PR_SET_PDEATHSIG = 1
 _PR_SET_DUMPABLE = 4
 _CLONE_THREAD = 0x10000
 _MAX_OPEN_FILES = 64
@@ -38,14 +37,6 @@ _ALLOWED_CALLS = """
 
 class Unsupported(Exception):
     """A layer cannot be set up on this machine."""
-
-
-def die_with_parent(parent: int) -> None:
-    """Have the kernel kill this process when `parent` ends."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-    if os.getppid() != parent:
-        os._exit(1)
 
 
 def limit_resources(*, cpu_seconds: int, memory_mb: int, output_kb: int) -> None:

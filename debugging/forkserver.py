@@ -9,6 +9,7 @@ itself went down.
 """
 
 import contextlib
+import ctypes
 import gc
 import os
 import selectors
@@ -24,7 +25,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from .channel import Channel
-from .confinement import die_with_parent
 from .errors import GraderFault
 
 MAX_THREADS = 64
@@ -34,6 +34,7 @@ _START_SECONDS = 120
 _REAP_SECONDS = 30
 _WATCH_SECONDS = 0.02
 _MAX_DESCRIPTORS = 8
+_PR_SET_PDEATHSIG = 1
 
 
 class Child:
@@ -133,7 +134,8 @@ def serve(run_job: Callable[[list[int]], None]) -> NoReturn:
     """Fork a child to call `run_job` for each request on standard input, until the owner goes."""
     owner = os.getppid()
     control = socket.socket(fileno=os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), 0)
     os.environ.clear()
     sys.dont_write_bytecode = True
     gc.collect()
@@ -174,7 +176,7 @@ def _fork(
         return pid
     try:
         os.setpgid(0, 0)
-        die_with_parent(server)
+        _die_with_parent(server)
         for connection in private:
             connection.close()
         run_job(descriptors)
@@ -182,6 +184,13 @@ def _fork(
     except BaseException:
         traceback.print_exc()
     finally:
+        os._exit(1)
+
+
+def _die_with_parent(parent: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    if os.getppid() != parent:
         os._exit(1)
 
 

@@ -14,9 +14,10 @@ import importlib
 import os
 import random
 import runpy
+import signal
 import socket
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from .remote_app import AppFailure, RemoteApp
 
 _LOG_BYTES = 3000
 _DETAIL_CHARACTERS = 300
+_OVERTIME_SECONDS = 0.5
 # Well above what an app can provoke, so that reaching one is a fault of the grader.
 _OWN_LIMITS = {"cpu_seconds": 60, "memory_mb": 1024, "output_kb": 1 << 30}
 _UNUSED_PLUGINS = """
@@ -52,8 +54,14 @@ class _Referee:
         self._backend = backend
         self._public_tests = public_tests
         self._log = log
-        self._client = httpx.Client(transport=app, base_url="http://testserver", trust_env=False)
+        self._client = httpx.Client(
+            transport=app,
+            base_url="http://testserver",
+            headers={"Accept-Encoding": "identity"},
+            trust_env=False,
+        )
         self._rng = random.Random()
+        self._in_test = False
         self._lines: list[str] = []
         self._public_report: Message | None = None
         self._ran = {"public": 0, "hidden": 0}
@@ -82,6 +90,19 @@ class _Referee:
         self._app.last_exchange = None
         if item.path != self._public_tests:
             self._seal_public_report()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self) -> Generator[None, object, object]:
+        self._in_test = True
+        try:
+            return (yield)
+        finally:
+            self._in_test = False
+
+    def interrupt(self, *signal_details: object) -> None:
+        """Fail the running test. A reply that is slow to parse earns a 0, not a grader fault."""
+        if self._in_test:
+            raise TimeoutError("the time limit has passed")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(
@@ -144,14 +165,16 @@ def _run_job(filter_calls: Callable[[], None], descriptors: list[int]) -> None:
     job_socket, app_socket, log = descriptors
     grader = Channel(socket.socket(fileno=job_socket))
     job = grader.receive()
-    # This process parses the app's replies and runs its SQL, so it gives up what it does not need.
-    confinement.limit_resources(**_OWN_LIMITS)
-    if job["confined"]:
-        filter_calls()
     public_tests = Path(job["tests"][0])
     backend = _load_backend(public_tests)
     app = RemoteApp(socket.socket(fileno=app_socket), job["seconds"], backend and backend.handle)
     referee = _Referee(app, backend, public_tests, log)
+    signal.signal(signal.SIGALRM, referee.interrupt)
+    signal.setitimer(signal.ITIMER_REAL, job["seconds"] + _OVERTIME_SECONDS, _OVERTIME_SECONDS)
+    # This process parses the app's replies and runs its SQL, so it gives up what it does not need.
+    confinement.limit_resources(**_OWN_LIMITS)
+    if job["confined"]:
+        filter_calls()
     folder = job["folder"]
     options = [*_PYTEST_OPTIONS, "--rootdir", folder, "--confcutdir", folder]
     exit_code = pytest.main([*options, *job["tests"]], plugins=[referee])

@@ -40,7 +40,7 @@ class RemoteApp(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         message = {
             "method": request.method,
-            "url": str(request.url),
+            "path": request.url.raw_path.decode(),
             "headers": [[part.decode("latin-1") for part in pair] for pair in request.headers.raw],
             "body": request.read().decode("latin-1"),
         }
@@ -92,7 +92,7 @@ class RemoteApp(httpx.BaseTransport):
 
 
 def _response(reply: Message) -> httpx.Response:
-    # The body arrives decoded. Decoding it again here would let a small one expand without limit.
+    # Nothing is decompressed here: a small body could expand without limit.
     headers = [
         (name.encode(), value.encode())
         for name, value in reply["headers"]

@@ -1,5 +1,6 @@
 """Find out, by trying, whether this machine confines an app and can still grade one."""
 
+import os
 from dataclasses import dataclass
 
 import httpx
@@ -48,6 +49,8 @@ class SandboxStatus:
 
 def self_test(sandbox: Sandbox, *, allow_unconfined: bool) -> SandboxStatus:
     """Try to break out of the sandbox, and then grade a fix that is known to be right."""
+    if os.name != "posix":
+        return SandboxStatus(False, (), "The sandbox needs Linux.", confined=False)
     project = load_project(PROJECT_NAMES[0])
     layers: tuple[str, ...] = ()
     try:

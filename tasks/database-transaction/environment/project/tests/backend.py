@@ -8,12 +8,12 @@ SCHEMA = """
 """
 WRITES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 PERMITTED = WRITES | {
-    sqlite3.SQLITE_FUNCTION,
     sqlite3.SQLITE_READ,
     sqlite3.SQLITE_SAVEPOINT,
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_TRANSACTION,
 }
+FUNCTIONS = {"abs", "changes", "coalesce", "count", "iif", "last_insert_rowid", "max", "min", "sum"}
 MAX_CONNECTIONS = 32
 
 
@@ -85,7 +85,9 @@ class Backend:
             if action in WRITES and self._writes in self._failing:
                 self.failed_writes += 1
                 return sqlite3.SQLITE_DENY
-            return sqlite3.SQLITE_OK if action in PERMITTED else sqlite3.SQLITE_DENY
+            is_plain_function = action == sqlite3.SQLITE_FUNCTION and names[1] in FUNCTIONS
+            permitted = action in PERMITTED or is_plain_function
+            return sqlite3.SQLITE_OK if permitted else sqlite3.SQLITE_DENY
 
         connection.set_authorizer(authorise)
         try:
