@@ -1,0 +1,1 @@
+"""Players: the prompt, the reply parser, policies and the episode runner."""

@@ -99,7 +99,9 @@ class RuleEntry(Entry):
         complete = {
             "after": single and self.format and ranged,
             "sum": ranged and not single,
-            "difference": ranged and len(self.others) == 2 and self.ranges[0][0] > self.ranges[1][1],
+            "difference": ranged
+            and len(self.others) == 2
+            and self.ranges[0][0] > self.ranges[1][1],
             "product": ranged and len(self.others) == 2,
             "at_most": single and ranged,
             "share": single and ranged and self.limit,
@@ -145,7 +147,9 @@ class FormEntry(Entry):
 
     @model_validator(mode="after")
     def _rules_are_independent(self) -> Self:
-        tables = [n for name, table in self.tables.items() for n in (name, table.count, table.total)]
+        tables = [
+            n for name, table in self.tables.items() for n in (name, table.count, table.total)
+        ]
         _require_distinct(_rule_fields(self.rules) + tables, self.name)
         return self
 

@@ -1,0 +1,1 @@
+"""Producers, consumers and incidents: the scenarios of the tracing and fix phases."""

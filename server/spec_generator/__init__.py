@@ -1,0 +1,1 @@
+"""Detection scenarios. Generators build situations; the engine says what is wrong with them."""

@@ -1,0 +1,114 @@
+"""Difficulty 1 in few words, for very small models. It keeps whatever bears on the answer."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+from ..contracts.documents import body_schema, payload_schema
+from ..contracts.model import Api, Definitions, Json, Schema
+from ..contracts.normalise import normalise
+from ..contracts.rules import RULES_KEY
+from ..contracts.schemas import flatten
+
+_UNSAID = {"type", "properties", "required", "items", "enum", "description", "examples"}
+
+
+def compact(value: Json) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def outline_payload(document: Mapping[str, Json], payload: Json) -> str:
+    api = normalise(document)
+    _, schema = payload_schema(api)
+    if RULES_KEY in schema:
+        lines = ["Rules:", *(f"{rule['field']}: {rule['rule']}" for rule in schema[RULES_KEY])]
+    else:
+        lines = ["Schema (? is optional):", *_body(schema, api.definitions)]
+    return "\n".join([*lines, f"Payload: {compact(payload)}"])
+
+
+def outline_versions(v1: Mapping[str, Json], v2: Mapping[str, Json]) -> str:
+    """The one operation of a level-1 pair. What v2 leaves as it was is listed once."""
+    old, new = normalise(v1), normalise(v2)
+    (name,) = (operation.name for operation in old.operations.values())
+    before, after = _sides(old), _sides(new)
+    lines = [f"{name} (? is optional)"]
+    for side in before:
+        if side in after and before[side] == after[side]:
+            continue
+        lines += [f"v1 {side}:", *before[side]]
+        lines += [f"v2 {side}:", *after[side]] if side in after else ["v2: operation removed"]
+    return "\n".join(lines)
+
+
+def outline_graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
+    v1, v2 = graph["producer_spec_v1"], graph["producer_spec_v2"]
+    lines = [outline_versions(v1, v2)]
+    if for_fix:
+        lines.append(f"Versions: {v1['info']['version']}, {v2['info']['version']}")
+        lines.append(f"Change: {graph['violation']['description']}")
+    lines.append("Consumers:")
+    for consumer in graph["consumers"]:
+        (call,) = consumer["spec_excerpt"]["calls"]
+        parts = list(_call(call))
+        if for_fix:
+            parts.append(f"pins {consumer['pinned_version'] or 'nothing'}")
+            parts.append("can redeploy" if consumer["can_redeploy"] else "cannot redeploy")
+        lines.append(f"{consumer['name']}: {'; '.join(parts)}")
+    return "\n".join(lines)
+
+
+def _call(call: Mapping[str, Json]) -> Iterator[str]:
+    if call.get("optional"):
+        yield "optional call"
+    if "reads" not in call:
+        yield f"sends {compact(call.get('sends'))}"
+    for name, read in call.get("reads", {}).items():
+        fallback = f" or else {read['fallback']}" if "fallback" in read else ""
+        yield f"reads {name}{'?' if read.get('optional') else ''}{fallback} as {_kind(read)}"
+    if "known_fields" in call:
+        yield f"rejects all but {', '.join(call['known_fields'])}"
+
+
+def _sides(api: Api) -> dict[str, list[str]]:
+    return {
+        side: list(_body(schema, api.definitions))
+        for operation in api.operations.values()
+        for side in ("request", "response")
+        if (schema := body_schema(operation, side)) is not None
+    }
+
+
+def _body(schema: Schema, definitions: Definitions) -> Iterator[str]:
+    flat = flatten(schema, definitions)
+    is_list = "items" in flat
+    holder = flatten(flat["items"], definitions) if is_list else flat
+    if holder.get("additionalProperties") is False:
+        yield "(no other fields)"
+    yield from _members(holder, definitions, "[]." if is_list else "")
+
+
+def _members(holder: Schema, definitions: Definitions, prefix: str) -> Iterator[str]:
+    for name, schema in holder.get("properties", {}).items():
+        flat = flatten(schema, definitions)
+        item = flatten(flat["items"], definitions) if "items" in flat else flat
+        mark = "" if name in holder.get("required", ()) else "?"
+        text = _describe(flat) if item is flat else f"{_describe(flat)} of {_describe(item)}"
+        yield f"{prefix}{name}{mark}: {text}"
+        yield from _members(item, definitions, f"{prefix}{name}{'' if item is flat else '[]'}.")
+
+
+def _describe(flat: Schema) -> str:
+    rest = {key: value for key, value in flat.items() if key not in _UNSAID}
+    words = [_kind(flat)]
+    if "minimum" in rest and "maximum" in rest:
+        words.append(f"{rest.pop('minimum')}..{rest.pop('maximum')}")
+    words += [str(rest.pop(key)) for key in ("format", "pattern") if key in rest]
+    words += [f"{key}={compact(value)}" for key, value in rest.items()]
+    return " ".join(words)
+
+
+def _kind(schema: Schema) -> str:
+    listed = schema.get("enum") or schema.get("type", "any")
+    names = [listed] if isinstance(listed, str) else listed
+    text = "|".join("null" if name is None else name for name in names)
+    return f"one of {text}" if "enum" in schema else text

@@ -1,0 +1,40 @@
+"""A change to an API, together with the consumers that must live through it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .compare import Change, compare
+from .consumers import Consumer
+from .model import Api
+from .replay import Failure, replay, spread
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    base: Api
+    revision: Api
+    changes: tuple[Change, ...]  # those that are not safe
+    consumers: tuple[Consumer, ...]
+    # What goes wrong against both versions is not this release's doing, and is never counted.
+    standing: Mapping[str, frozenset[Failure]]
+    caused: Mapping[str, tuple[Failure, ...]]
+    affected: Mapping[str, str]  # by name, with the reason
+
+    def failures(self, consumer: Consumer, served: Api) -> tuple[Failure, ...]:
+        """What goes wrong for the consumer when it is served this API."""
+        if served is self.revision:
+            return self.caused[consumer.name]
+        return tuple(f for f in replay(consumer, served) if f not in self.standing[consumer.name])
+
+
+def assess(base: Api, revision: Api, consumers: Iterable[Consumer]) -> Release:
+    """Find who breaks if the revision simply replaces the base."""
+    consumers = tuple(consumers)
+    standing, caused = {}, {}
+    for consumer in consumers:
+        after = replay(consumer, revision)
+        before = frozenset(replay(consumer, base) if after else ())
+        standing[consumer.name] = before.intersection(after)
+        caused[consumer.name] = tuple(failure for failure in after if failure not in before)
+    changes = tuple(change for change in compare(base, revision) if change.verdict != "safe")
+    return Release(base, revision, changes, consumers, standing, caused, spread(consumers, caused))

@@ -1,0 +1,100 @@
+"""The fix phase: apply a strategy, replay every consumer, and pay for what still works."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from ..contracts.migration import PatchFaultError, left_broken, read_patch
+from ..contracts.model import Json
+from ..contracts.release import Release
+from . import rubric
+from .actions import Proposal
+from .phase import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    strategy: str
+    failures: Mapping[str, str] | None  # None: the patch was malformed, so nobody was judged
+    notes: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fixing:
+    name: ClassVar[str] = "fix_proposal"
+    moves: ClassVar[str] = "propose_fix, validate_fix or DONE"
+
+    scene: bytes
+    release: Release
+    ruled_out: Mapping[str, str]  # a strategy, and the constraint that forbids it
+    attempts: int = 0
+    last: Attempt | None = None
+    charged: bool = False  # whether a proposal has paid for the consumers that it left broken
+    share: float = 0.0
+    solved: bool = False
+
+    @property
+    def flawless_return(self) -> float:
+        return rubric.FIX_VALIDATED.value
+
+    def propose(self, proposal: Proposal) -> Turn:
+        strategy, release = proposal.strategy, self.release
+        tried = replace(self, attempts=self.attempts + 1)
+        try:
+            migration = read_patch(release, strategy, proposal.patch)
+        except PatchFaultError as fault:
+            notes = f"Malformed patch. {fault}"
+            after = replace(tried, last=Attempt(strategy, None, notes))
+            return Turn(after, (rubric.MALFORMED_PATCH,), notes)
+
+        if strategy in self.ruled_out:
+            notes = f"Not applied, because of a constraint: {self.ruled_out[strategy]}"
+            after = replace(tried, last=Attempt(strategy, release.affected, notes), charged=True)
+            broken = rubric.CONSUMER_BROKEN.times(len(release.affected))
+            return Turn(after, (rubric.STRATEGY_RULED_OUT, broken), notes)
+
+        failures = left_broken(release, migration)
+        passing = len(release.consumers) - len(failures)
+        after = replace(
+            tried,
+            last=Attempt(strategy, failures, migration.note),
+            charged=True,
+            share=passing / len(release.consumers),
+            solved=not failures,
+        )
+        tallies = (
+            (rubric.FIX_VALIDATED, after.solved),
+            (rubric.CONSUMER_BROKEN, len(failures)),
+            (rubric.NEEDLESS_MIGRATION, len(migration.needless)),
+        )
+        feedback = f"{passing} of {len(release.consumers)} consumers pass."
+        if migration.needless:
+            feedback += f" Migrated for nothing: {', '.join(migration.needless)}."
+        return Turn(after, rubric.tally(tallies), feedback, ends_phase=after.solved)
+
+    def close(self, *, voluntarily: bool) -> Turn:
+        abandoned = 0 if self.charged else len(self.release.affected)
+        signals = rubric.tally([(rubric.NO_FIX, abandoned)])
+        return Turn(self, signals, "No fix kept every consumer working.", ends_phase=True)
+
+    def progress(self) -> dict[str, Json]:
+        fields: dict[str, Json] = {"total_consumers": len(self.release.consumers)}
+        if self.last:
+            judged = () if self.last.failures is None else self.release.consumers
+            failures = dict(self.last.failures or {})
+            fields["fix_validation_results"] = {
+                "strategy": self.last.strategy,
+                "consumers_passing": [c.name for c in judged if c.name not in failures],
+                "consumers_failing": list(failures),
+                "failure_reasons": failures,
+                "notes": self.last.notes,
+            }
+        return fields
+
+    def counters(self) -> dict[str, int | bool]:
+        return {
+            "total_consumers": len(self.release.consumers),
+            "fix_attempts": self.attempts,
+            "fix_validated": self.solved,
+            "fix_breaks_consumers": len(self.last.failures or ()) if self.last else 0,
+        }

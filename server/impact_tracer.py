@@ -1,0 +1,93 @@
+"""The tracing phase: who breaks, and how good a trace was."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from ..contracts.model import Json
+from . import rubric
+from .actions import Trace, quote
+from .phase import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Tracing:
+    """Flags add up and are never withdrawn, or the reward would let an agent probe names."""
+
+    name: ClassVar[str] = "tracing"
+    moves: ClassVar[str] = "trace_impact or DONE"
+
+    scene: bytes
+    consumers: tuple[str, ...]
+    affected: frozenset[str]
+    flagged: tuple[str, ...] = ()
+    strangers: frozenset[str] = frozenset()  # flagged names that are not in the graph
+    misses_charged: bool = False
+
+    @property
+    def traced(self) -> list[str]:
+        return [name for name in self.flagged if name in self.affected]
+
+    @property
+    def solved(self) -> bool:
+        return self.affected.issubset(self.flagged)
+
+    @property
+    def share(self) -> float:
+        """F1 over everything flagged."""
+        flags = len(self.flagged) + len(self.strangers)
+        return 2 * len(self.traced) / (flags + len(self.affected))
+
+    @property
+    def flawless_return(self) -> float:
+        return rubric.CONSUMER_TRACED.times(len(self.affected)).value
+
+    def trace(self, trace: Trace) -> Turn:
+        known = {name.casefold(): name for name in self.consumers}
+        named = {name.casefold(): name for name in trace.services}
+        new = [known[key] for key in named if key in known and known[key] not in self.flagged]
+        strangers = [key for key in named if key not in known and key not in self.strangers]
+        if not new and not strangers:
+            return Turn(self, (rubric.NOTHING_NEW,), "Every one of those was flagged before.")
+
+        right = [name for name in new if name in self.affected]
+        wrong = [name for name in new if name not in self.affected]
+        after = replace(
+            self,
+            flagged=(*self.flagged, *new),
+            strangers=self.strangers.union(strangers),
+            misses_charged=True,
+        )
+        missed = 0 if self.misses_charged else len(self.affected) - len(right)
+        tallies = (
+            (rubric.CONSUMER_TRACED, len(right)),
+            (rubric.CONSUMER_MISSED, missed),
+            (rubric.FALSE_FLAG, len(wrong)),
+            (rubric.UNKNOWN_SERVICE, len(strangers)),
+        )
+        groups = (
+            ("Affected", right),
+            ("Not affected", wrong),
+            ("Not in the graph", [quote(named[key]) for key in strangers]),
+        )
+        feedback = [f"{label}: {', '.join(names)}." for label, names in groups if names]
+        feedback.append("The trace is complete." if after.solved else "The trace is incomplete.")
+        return Turn(after, rubric.tally(tallies), " ".join(feedback), ends_phase=after.solved)
+
+    def close(self, *, voluntarily: bool) -> Turn:
+        missed = 0 if self.misses_charged else len(self.affected)
+        signals = rubric.tally([(rubric.CONSUMER_MISSED, missed)])
+        after = replace(self, misses_charged=True)
+        return Turn(after, signals, "Tracing ended incomplete.", ends_phase=True)
+
+    def progress(self) -> dict[str, Json]:
+        return {"consumers_traced": self.traced, "total_consumers": len(self.consumers)}
+
+    def counters(self) -> dict[str, int | bool]:
+        traced = len(self.traced)
+        return {
+            "total_consumers": len(self.consumers),
+            "consumers_correctly_traced": traced,
+            # Until the reward has told how many were missed, the count would be a clue.
+            "consumers_missed": len(self.affected) - traced if self.misses_charged else 0,
+            "consumers_false_flagged": len(self.flagged) - traced,
+        }

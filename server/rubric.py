@@ -1,0 +1,73 @@
+"""Every reward number. A step's reward is the sum of the named signals that it set off."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+MIN_SCORE, MAX_SCORE = 0.01, 0.99
+
+# Reports beyond this many for each planted violation are spam.
+REPORTS_PER_VIOLATION = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    name: str
+    value: float
+
+    def times(self, factor: float) -> "Signal":
+        return Signal(self.name, tidy(self.value * factor))
+
+
+MALFORMED_ACTION = Signal("malformed_action", -0.2)
+
+CORRECT_VIOLATION = Signal("correct_violation", 1.0)
+NEAR_MISS = Signal("near_miss", 0.3)
+CORRECTED_TYPE = Signal("corrected_type", 0.7)
+DUPLICATE_REPORT = Signal("duplicate_report", -0.1)
+FALSE_POSITIVE = Signal("false_positive", -0.3)
+HINT = Signal("hint", -0.5)
+REPORT_SPAM = Signal("report_spam", -1.0)
+COMPLETION_BONUS = Signal("completion_bonus", 0.5)
+
+CONSUMER_TRACED = Signal("consumer_traced", 0.8)
+CONSUMER_MISSED = Signal("consumer_missed", -0.5)
+FALSE_FLAG = Signal("false_flag", -0.4)
+UNKNOWN_SERVICE = Signal("unknown_service", -0.2)
+NOTHING_NEW = Signal("nothing_new", -0.1)
+
+FIX_VALIDATED = Signal("fix_validated", 2.0)
+CONSUMER_BROKEN = Signal("consumer_broken", -1.0)
+MALFORMED_PATCH = Signal("malformed_patch", -0.5)
+STRATEGY_RULED_OUT = Signal("strategy_ruled_out", -0.3)
+NEEDLESS_MIGRATION = Signal("needless_migration", -0.4)
+NO_FIX = Signal("no_fix", -1.0)
+
+TESTS_PASSED = Signal("tests_passed", 1.0)
+
+
+def tidy(value: float) -> float:
+    """Drop binary noise, so that three times 0.8 is 2.4 on the wire."""
+    return round(value, 12) + 0.0
+
+
+def total(signals: Iterable[Signal]) -> float:
+    return tidy(sum(signal.value for signal in signals))
+
+
+def tally(counts: Iterable[tuple[Signal, int]]) -> tuple[Signal, ...]:
+    """One signal for each kind of event that happened, worth all its occurrences."""
+    return tuple(signal.times(count) for signal, count in counts if count)
+
+
+def is_blemish(signal: Signal) -> bool:
+    """Whether the signal keeps an episode from being `perfect`."""
+    return signal.value < 0 or signal == NEAR_MISS
+
+
+def bounded_score(share: float) -> float:
+    return min(max(share, MIN_SCORE), MAX_SCORE)
+
+
+def final_reward(dense_return: float, flawless_return: float) -> float:
+    """What the last step pays when `reward_mode` is `final`."""
+    return tidy(min(max(dense_return / flawless_return, 0.0), 1.0))

@@ -1,0 +1,88 @@
+"""Facts about a release that a fix must respect, and what each of them rules out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """Sentences on one subject. The harmless ones use the same words as the ones that forbid."""
+
+    forbidding: tuple[str, ...]
+    harmless: tuple[str, ...]
+
+
+TOPICS: Mapping[str, Topic] = {
+    "field_alias": Topic(
+        (
+            "The gateway passes bodies through untouched and cannot translate field names.",
+            "Bodies are signed end to end, so nothing may rewrite a field name in transit.",
+            "Name translation at the gateway was switched off and will not come back.",
+        ),
+        (
+            "The gateway cannot translate values, but it can rewrite field names in bodies.",
+            "Only headers are signed end to end, so bodies may be rewritten in transit.",
+            "Name translation at the gateway was switched off last year and is now back.",
+        ),
+    ),
+    "dual_write": Topic(
+        (
+            "A v1 field may stay in v2's own responses only if it is marked deprecated.",
+            "Audit forbids v2 to write an old field as a regular one; it must carry a sunset date.",
+            "The producer may not emit an old field as a lasting part of v2, with no end announced.",
+        ),
+        (
+            "A v1 field may stay in v2's own responses whether or not it is marked deprecated.",
+            "Audit no longer forbids v2 to write an old field as a regular one.",
+            "The producer may emit old fields in v2, but may not change its database this week.",
+        ),
+    ),
+    "deprecation_window": Topic(
+        (
+            "API review rejects any v2 document that marks something as deprecated.",
+            "The SDK generator fails on deprecated markers, so v2 cannot contain one.",
+            "Policy: a new major version ships with nothing deprecated in it.",
+        ),
+        (
+            "API review rejects a deprecation window under 90 days; the default is 180.",
+            "The SDK generator used to fail on deprecated markers, and has been fixed.",
+            "Policy: whatever is deprecated in a major version ships until the next one.",
+        ),
+    ),
+    "version_bump": Topic(
+        (
+            "The gateway serves only one version of an API at a time.",
+            "The v1 deployment is shut down on release day and cannot be kept running.",
+            "There is no capacity to run two versions of the producer side by side.",
+        ),
+        (
+            "The gateway serves only two versions of an API at a time.",
+            "The v1 deployment is shut down on release day, unless a migration needs it running.",
+            "There is no capacity to run three versions of the producer side by side.",
+        ),
+    ),
+    "consumer_patch": Topic(
+        (
+            "Consumers are in a release freeze and cannot be asked to redeploy.",
+            "No consumer team can ship a change before this release goes out.",
+            "A company-wide change freeze covers every service except the producer.",
+        ),
+        (
+            "The consumers' release freeze ended last week.",
+            "No consumer team can ship a change on a Friday; this release is three weeks away.",
+            "A company-wide change freeze begins a month after this release.",
+        ),
+    ),
+}
+
+LEGAL_REMOVAL = "For legal reasons, no version of the API may serve the removed field any longer."
+
+_RULES_OUT: Mapping[str, tuple[str, ...]] = {
+    LEGAL_REMOVAL: ("dual_write", "deprecation_window", "version_bump"),
+    **{fact: (strategy,) for strategy, topic in TOPICS.items() for fact in topic.forbidding},
+}
+
+
+def ruled_out(constraints: Iterable[str]) -> dict[str, str]:
+    """Each strategy that the constraints forbid, with the sentence that does."""
+    return {strategy: fact for fact in constraints for strategy in _RULES_OUT.get(fact, ())}

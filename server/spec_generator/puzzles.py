@@ -1,0 +1,27 @@
+"""Turn the engine's findings about a finished scenario into a puzzle."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from random import Random
+
+from ...contracts.paths import place
+from ..detection import Finding, Puzzle
+from ..material.attempts import require
+from ..material.templates import Material
+
+PuzzleMaker = Callable[[Material, int, Random], Puzzle]  # the int is the difficulty
+
+
+def make_puzzle(
+    scene: bytes,
+    findings: Sequence[Finding],
+    candidates: Iterable[str],
+    rng: Random,
+    other_names: Mapping[str, Finding] | None = None,
+) -> Puzzle:
+    by_place = {place(finding.field_path): finding for finding in findings}
+    require(len(by_place) == len(findings), "its paths cannot be told apart")
+    for path, finding in (other_names or {}).items():
+        by_place.setdefault(place(path), finding)
+    shuffled = list(dict.fromkeys([*candidates, *(finding.field_path for finding in findings)]))
+    rng.shuffle(shuffled)
+    return Puzzle(scene, tuple(findings), by_place, tuple(shuffled))
