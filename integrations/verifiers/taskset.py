@@ -6,6 +6,7 @@ nothing that the agent does to the tests, to pytest or to Python there can chang
 
 import asyncio
 from collections.abc import Iterator
+from typing import Any
 
 import verifiers.v1 as vf
 from api_contract_validator.debugging.catalogue import PROJECT_NAMES, Project, load_project
@@ -46,7 +47,7 @@ class DebuggingTask(vf.Task[DebuggingData]):
     def project(self) -> Project:
         return load_project(self.data.project)
 
-    async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
+    async def setup(self, trace: vf.Trace[Any, Any, Any], runtime: vf.Runtime) -> None:
         # Refuse now, before any tokens are spent on work that cannot be graded.
         status = await asyncio.to_thread(shared_grader().status)
         if not status.available:
@@ -55,7 +56,7 @@ class DebuggingTask(vf.Task[DebuggingData]):
             await runtime.write(path, text.encode())
 
     @vf.reward
-    async def all_tests_pass(self, trace: vf.Trace, runtime: vf.Runtime) -> float:
+    async def all_tests_pass(self, trace: vf.Trace[Any, Any, Any], runtime: vf.Runtime) -> float:
         try:
             verdict = await self._grade(runtime)
         except PatchError as error:
@@ -93,7 +94,7 @@ class DebuggingTask(vf.Task[DebuggingData]):
 class DebuggingTaskset(vf.Taskset[DebuggingTask, vf.TasksetConfig]):
     def load(self) -> Iterator[DebuggingTask]:
         for project in map(load_project, PROJECT_NAMES):
-            data = DebuggingData(
+            data = DebuggingData(  # type: ignore[call-arg]  # mypy misses a positional default.
                 project=project.name,
                 name=project.name,
                 description=project.summary,
