@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from .agents.audit.command import audit
+
 EXIT_BREAKS = 1
 EXIT_UNUSABLE = 2
 
@@ -49,6 +51,9 @@ def check(
     }
     typer.echo(renderers[output](report))
     raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+
+
+app.command()(audit)
 
 
 def main() -> None:

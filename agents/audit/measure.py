@@ -58,7 +58,7 @@ class Measurement:
 
 
 def measure(cell: Cell) -> Measurement:
-    count_tokens = _token_counter(cell.tokenizer)
+    count_tokens = token_counter(cell.tokenizer)
     endings: defaultdict[str, list[Play]] = defaultdict(list)
     contracts = set()
     solved_by: Counter[str] = Counter()
@@ -137,10 +137,13 @@ def _without_prose(value: Json, *, names: bool = False) -> Json:
 
 
 @cache
-def _token_counter(name: str | None) -> Callable[[str], int]:
+def token_counter(name: str | None) -> Callable[[str], int]:
     if name is None:
         return lambda text: len(_TOKEN.findall(text))
-    from tokenizers import Tokenizer
+    try:
+        from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_pretrained(name)
+        tokenizer = Tokenizer.from_pretrained(name)
+    except Exception as error:  # the library raises no narrower type
+        raise ValueError(f"The tokenizer {name} cannot be loaded: {error}") from None
     return lambda text: len(tokenizer.encode(text))

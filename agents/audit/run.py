@@ -4,40 +4,59 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import product
 from multiprocessing import get_context
 
 from rich.console import Console
 from rich.progress import track
 
+from ...contracts.model import Json
 from ...debugging.grader import shared_grader
 from ...server import catalogue
 from ...server.library import configured_library
-from ...server.options import SCENARIO_VERSION
+from ...server.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION, ResetError, read_options
 from .bars import missed_bars
-from .measure import Cell, Measurement, measure
+from .measure import Cell, Measurement, measure, token_counter
 
 
 def plan_cells(
-    tasks: Sequence[str], difficulties: Sequence[int], splits: Sequence[str], like: Cell
+    tasks: Sequence[str], difficulties: Sequence[Json], splits: Sequence[str], like: Cell
 ) -> list[Cell]:
-    """Raises `ResetError` for an option that the environment does not know."""
+    """With no tasks named, all that can be played. Raises `ValueError` for an unusable option."""
+    if not (difficulties and splits):
+        raise ValueError("Name at least one difficulty and one split.")
+    token_counter(like.tokenizer)
+    library = configured_library()
     cells = []
-    for task in tasks:
+    for task, difficulty, split in product(tasks or catalogue.TASKS, difficulties, splits):
+        options = {"task": task, "difficulty": difficulty, "split": split, "spec": like.spec}
+        read_options(options, catalogue.TASKS, library.documents)
+        try:
+            catalogue.start({**options, "seed": 0}, library)
+        except ResetError:
+            if tasks:
+                raise
+            continue
+        cell = replace(like, task=task, difficulty=difficulty, split=split)
         # A debugging task is one project, whatever the seed, difficulty or split.
-        repair = task in catalogue.DEBUGGING_TASKS
-        for difficulty in difficulties[-1:] if repair else difficulties:
-            for split in splits[:1] if repair else splits:
-                options = {"task": task, "difficulty": difficulty, "split": split, "spec": like.spec}
-                catalogue.start({**options, "seed": 0}, configured_library())
-                seeds = 1 if repair else like.seeds
-                cells.append(Cell(task, difficulty, split, seeds, like.with_policies, like.tokenizer, like.spec))
-    if any(cell.task in catalogue.DEBUGGING_TASKS for cell in cells):
-        status = shared_grader().status()
-        if not status.available:
-            print(f"The debugging tasks are left out: {status.reason}", file=sys.stderr)
-            return [cell for cell in cells if cell.task not in catalogue.DEBUGGING_TASKS]
-    return cells
+        if task in catalogue.DEBUGGING_TASKS:
+            cell = replace(cell, difficulty=DEFAULT_DIFFICULTY, split="train", seeds=1)
+        cells.append(cell)
+    if not cells:
+        raise ValueError(f"{like.spec} supports no task at these difficulties.")
+    return _playable(list(dict.fromkeys(cells)), by_name=bool(tasks))
+
+
+def _playable(cells: list[Cell], *, by_name: bool) -> list[Cell]:
+    contracts = [cell for cell in cells if cell.task not in catalogue.DEBUGGING_TASKS]
+    if contracts == cells or (status := shared_grader().status()).available:
+        return cells
+    lack = f"The debugging tasks cannot run here: {status.reason}"
+    if by_name:
+        raise ValueError(lack)
+    print(lack, file=sys.stderr)
+    return contracts
 
 
 def run_audit(cells: Sequence[Cell], jobs: int) -> list[Measurement]:
