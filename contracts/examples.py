@@ -26,7 +26,8 @@ from .values import identity
 _ATTEMPTS = 24
 _MAX_DEPTH = 24
 _MAX_ITEMS = 10_001
-_BUDGET = 40_000  # values drawn for one example, failed attempts included
+_BUDGET = 3_000  # values drawn for one example, failed attempts included
+_BULK = 50_000  # further values, for arrays that must be long
 
 _TYPE_ORDER = ("string", "integer", "number", "boolean", "object", "array", "null")
 # A guess may miss these, so it is checked on the spot, where trying again is cheap.
@@ -55,6 +56,7 @@ class Sampler:
         self._side: Side = side
         self._optional = optional
         self._budget = _BUDGET
+        self._bulk = _BULK
         self._checks: dict[int, tuple[Schema, Callable[[Json], bool]]] = {}
 
     def accepts(self, schema: Schema, value: Json) -> bool:
@@ -135,6 +137,9 @@ class Sampler:
         least = max(flat.get("minItems", 0), matches, max(fixed, default=-1) + 1)
         if least > _MAX_ITEMS:
             raise NoExample("the array would be too long")
+        if least > _ATTEMPTS:
+            granted = min(self._bulk, 5 * least)
+            self._bulk, self._budget = self._bulk - granted, self._budget + granted
         wanted = max(len(prefix), self._rng.randint(1, 2)) if self._optional and depth < 4 else 0
         if attempt:
             wanted = self._rng.randint(0, len(prefix) + 2) if depth < 3 else 0

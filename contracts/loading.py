@@ -14,7 +14,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 64_000_000  # for one file
 MAX_DEPTH = 200
-MAX_VALUES = 5_000_000  # in a YAML file, with its aliases expanded
+MAX_VALUES = 2_000_000  # in a YAML file, with its aliases expanded
 
 
 def load_api(path: StrPath) -> Api:

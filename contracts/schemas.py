@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from . import keywords as kw
 from .model import Definitions, Json, Schema, Side
@@ -28,8 +28,6 @@ _GROUP_OF: dict[str, tuple[str, ...]] = {key: group for group in _GROUPS for key
 # These see what the rest of their own schema evaluates, so that schema cannot grow.
 _UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 
-_Trail: TypeAlias = tuple[str, ...]
-
 
 class Branch(NamedTuple):
     """One alternative of a union, and how it was reached."""
@@ -45,17 +43,20 @@ def flatten(schema: Schema, definitions: Definitions) -> Schema:
     The result admits the same values. What one keyword cannot hold, such as a second `pattern`,
     stays behind in `allOf`. A schema with nothing to resolve is returned as it is.
     """
-    return _flatten(schema, definitions, ())
+    return _flatten(schema, definitions, {})
 
 
-def _flatten(schema: Schema, definitions: Definitions, trail: _Trail) -> Schema:
+def _flatten(schema: Schema, definitions: Definitions, resolved: dict[str, Schema]) -> Schema:
     if "$ref" not in schema and "allOf" not in schema and "unevaluatedProperties" not in schema:
         return schema
     parts = []
-    if "$ref" in schema and (reference := schema["$ref"]) not in trail:
-        target = definitions[reference.removeprefix(kw.DEFS)]
-        parts.append(_flatten(target, definitions, (*trail, reference)))
-    parts += [_flatten(part, definitions, trail) for part in schema.get("allOf", ())]
+    if "$ref" in schema:
+        name = schema["$ref"].removeprefix(kw.DEFS)
+        if name not in resolved:
+            resolved[name] = {}  # a schema that extends itself adds nothing by it
+            resolved[name] = _flatten(definitions[name], definitions, resolved)
+        parts.append(resolved[name])
+    parts += [_flatten(part, definitions, resolved) for part in schema.get("allOf", ())]
     flat = _without(schema, "$ref", "allOf", *_UNEVALUATED)
     for part in parts:
         flat = merge(flat, part)
@@ -77,7 +78,7 @@ def _with_unevaluated(flat: Schema, owner: Schema, settle: bool) -> Schema:
 
 def merge(first: Schema, second: Schema) -> Schema:
     """A flat schema for the values that two flat ones both admit. `first`'s annotations win."""
-    if not first or not second:
+    if not first or not second or first is second:
         return first or second
     if kw.ASSERTIONS.isdisjoint(first) or kw.ASSERTIONS.isdisjoint(second):
         return {**second, **first}
@@ -184,7 +185,7 @@ _COMBINE: Mapping[str, Callable[[Json, Json], Json]] = {
     "multipleOf": _common_multiple,
     "propertyNames": _both,
     "dependentSchemas": _merge_maps,
-    "allOf": lambda a, b: [*a, *b],
+    "allOf": lambda a, b: list({id(part): part for part in (*a, *b)}.values()),
     "dependentRequired": lambda a, b: {k: _merge_names(a.get(k, ()), b.get(k, ())) for k in a | b},
     kw.UNREADABLE: lambda a, b: b | a,
 }

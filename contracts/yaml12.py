@@ -32,7 +32,7 @@ _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 @dataclass(frozen=True, slots=True)
 class Limits:
     depth: int
-    values: int  # counted with every alias expanded
+    values: int  # counted with every alias expanded, and long text as several
 
 
 def load(text: str, limits: Limits) -> Json:
@@ -68,8 +68,9 @@ class _Builder:
     def __init__(self, next_event: Callable[[], Any], limits: Limits) -> None:
         self.next_event = next_event
         self.limits = limits
-        self.anchors: dict[str, tuple[Json, int]] = {}  # the value, and how many it holds
+        self.anchors: dict[str, tuple[Json, int, int]] = {}  # the value, its size and its depth
         self.count = 0
+        self.deepest = 0  # the deepest level reached inside the current anchor
 
     def documents(self) -> Iterator[tuple[Json, Any]]:
         while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
@@ -77,33 +78,44 @@ class _Builder:
                 yield self.value(self.next_event(), ()), event.start_mark
 
     def value(self, event: Any, path: tuple[str, ...]) -> Json:
-        start, kind = self.count, type(event)
-        self.count += 1
-        if kind is yaml.AliasEvent:
-            return self.alias(event)
-        if kind is yaml.ScalarEvent:
-            # As a number, version 1.10 would be 1.1.
-            value = event.value if path == ("info", "version") else _scalar(event)
-        elif len(path) >= self.limits.depth:
-            raise _refuse(f"nested more than {self.limits.depth} levels deep", event)
-        elif kind is yaml.MappingStartEvent:
-            value = self.mapping(path)
-        else:
-            value = []
-            while type(item := self.next_event()) is not yaml.SequenceEndEvent:
-                value.append(self.value(item, (*path, "")))
-        if event.anchor:
-            self.anchors[event.anchor] = value, self.count - start
+        if type(event) is yaml.AliasEvent:
+            return self.alias(event, len(path))
+        if not event.anchor:
+            return self.build(event, path)
+        start, outside, self.deepest = self.count, self.deepest, len(path)
+        value = self.build(event, path)
+        self.anchors[event.anchor] = value, self.count - start, self.deepest - len(path)
+        self.deepest = max(self.deepest, outside)
         return value
 
-    def alias(self, event: Any) -> Json:
+    def build(self, event: Any, path: tuple[str, ...]) -> Json:
+        if type(event) is yaml.ScalarEvent:
+            self.count += 1 + len(event.value) // 100
+            # As a number, version 1.10 would be 1.1.
+            return event.value if path == ("info", "version") else _scalar(event)
+        self.grow(1, len(path) + 1, event)
+        if type(event) is yaml.MappingStartEvent:
+            return self.mapping(path)
+        items = []
+        while type(item := self.next_event()) is not yaml.SequenceEndEvent:
+            items.append(self.value(item, (*path, "")))
+        return items
+
+    def alias(self, event: Any, level: int) -> Json:
         if event.anchor not in self.anchors:
             raise _refuse(f"*{event.anchor} is not defined before it, or contains itself", event)
-        value, size = self.anchors[event.anchor]
-        self.count += size
-        if self.count > self.limits.values:
-            raise _refuse(f"aliases expand to more than {self.limits.values:,} values", event)
+        value, size, depth = self.anchors[event.anchor]
+        self.grow(size, level + depth, event)
         return value
+
+    def grow(self, size: int, level: int, event: Any) -> None:
+        self.count += size
+        self.deepest = max(self.deepest, level)
+        if level > self.limits.depth:
+            raise _refuse(f"nested more than {self.limits.depth} levels deep", event)
+        if self.count > self.limits.values:
+            limit = f"{self.limits.values:,}"
+            raise _refuse(f"more than {limit} values, once aliases are expanded", event)
 
     def mapping(self, path: tuple[str, ...]) -> dict[str, Json]:
         own: dict[str, Json] = {}
@@ -124,6 +136,7 @@ class _Builder:
 
     def key(self, event: Any, path: tuple[str, ...]) -> str:
         if type(event) is yaml.ScalarEvent and not event.anchor:
+            self.count += len(event.value) // 100
             return str(event.value)
         value = self.value(event, (*path, ""))
         if isinstance(value, dict | list):

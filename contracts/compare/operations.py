@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ..errors import DocumentError
 from ..model import Api, Operation, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
@@ -21,6 +22,13 @@ def compare(base: Api, revision: Api) -> tuple[Change, ...]:
     The result is the same in any process. A change that several media types, error statuses or
     union branches share at one path is listed once.
     """
+    try:
+        return _compare(base, revision)
+    except RecursionError:
+        raise DocumentError("a chain of $ref or allOf is too long to follow") from None
+
+
+def _compare(base: Api, revision: Api) -> tuple[Change, ...]:
     judge = Judge(base, revision)
     changes: dict[object, Change] = {}
     for key in {**base.operations, **revision.operations}:
