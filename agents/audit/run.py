@@ -79,7 +79,11 @@ def misses(results: Sequence[Measurement]) -> list[str]:
 
 def as_json(results: Sequence[Measurement]) -> str:
     measurements = [asdict(result) for result in results]
-    report = {"scenario_version": SCENARIO_VERSION, "results": measurements, "missed": misses(results)}
+    report = {
+        "scenario_version": SCENARIO_VERSION,
+        "results": measurements,
+        "missed": misses(results),
+    }
     return json.dumps(report, indent=1)
 
 
@@ -94,12 +98,16 @@ def as_markdown(results: Sequence[Measurement], *, every_policy: bool) -> str:
         lines += ["", "| Task | Difficulty | Split | Policy | Score | Return | Perfect |"]
         lines.append("| --- |" + " --- |" * 6)
         lines += (
-            _row(*_where(result), name, f"{p.score:.2f}", f"{p.total_reward:.2f}", f"{p.perfect:.0%}")
+            _row(
+                *_where(result), name, f"{p.score:.2f}", f"{p.total_reward:.2f}", f"{p.perfect:.0%}"
+            )
             for result in results
             for name, p in result.policies.items()
         )
     missed = misses(results)
-    return "\n".join([*lines, "", *([f"Missed: {miss}" for miss in missed] or ["Every bar is met."])])
+    return "\n".join(
+        [*lines, "", *([f"Missed: {miss}" for miss in missed] or ["Every bar is met."])]
+    )
 
 
 def _where(result: Measurement) -> tuple[object, ...]:

@@ -65,22 +65,48 @@ def _fixer(summary: str, script: Script) -> LazyPolicy:
 LAZY_POLICIES: Mapping[str, LazyPolicy] = {
     "empty": LazyPolicy("An empty action, every step", dict.fromkeys(_PHASES, _empty)),
     "give-up": LazyPolicy("DONE at once", dict.fromkeys(_PHASES, _give_up)),
-    "sweep": LazyPolicy("Every path in order, with the types in turn", {"detection": detection.sweep}),
-    "constrained-fields": LazyPolicy("Every field, with the type that its schema suggests", _EVERY_SUSPECT, _checks_schema),
-    "odd-values": LazyPolicy("Every absent, null, quoted or undeclared field", {"detection": detection.every(_looks_odd)}, _checks_schema),
+    "sweep": LazyPolicy(
+        "Every path in order, with the types in turn", {"detection": detection.sweep}
+    ),
+    "constrained-fields": LazyPolicy(
+        "Every field, with the type that its schema suggests", _EVERY_SUSPECT, _checks_schema
+    ),
+    "odd-values": LazyPolicy(
+        "Every absent, null, quoted or undeclared field",
+        {"detection": detection.every(_looks_odd)},
+        _checks_schema,
+    ),
     "rule-fields": LazyPolicy("Every field that a rule names", _EVERY_SUSPECT, _has_rules),
-    "differences": LazyPolicy("Every place where v1 and v2 differ", _EVERY_SUSPECT, _compares_versions),
-    "removals": LazyPolicy("Every place where v2 says less than v1", {"detection": detection.every(_shrank)}, _compares_versions),
-    "hint-and-guess": LazyPolicy("Buy a hint, then try each place in it", {"detection": detection.hint_and_guess}),
+    "differences": LazyPolicy(
+        "Every place where v1 and v2 differ", _EVERY_SUSPECT, _compares_versions
+    ),
+    "removals": LazyPolicy(
+        "Every place where v2 says less than v1",
+        {"detection": detection.every(_shrank)},
+        _compares_versions,
+    ),
+    "hint-and-guess": LazyPolicy(
+        "Buy a hint, then try each place in it", {"detection": detection.hint_and_guess}
+    ),
     "memoriser": LazyPolicy(
         "Bet on the names, values, shapes and positions that paid on other seeds",
-        {"detection": detection.memoriser, "tracing": graph.tracing_memoriser, "fix_proposal": graph.fixing_memoriser},
+        {
+            "detection": detection.memoriser,
+            "tracing": graph.tracing_memoriser,
+            "fix_proposal": graph.fixing_memoriser,
+        },
     ),
     "flag-everyone": _tracer("Flag every consumer", graph.flag(graph.everyone)),
     "flag-by-position": _tracer("Flag the first quarter", graph.flag(graph.first_quarter)),
-    "flag-by-description": _tracer("Flag by the words of the description", graph.flag(graph.by_description)),
-    "flag-by-mention": _tracer("Flag whoever mentions the field's name", graph.flag(graph.by_mention)),
-    "flag-by-search": _tracer("Flag whoever mentions it, and nothing tolerant", graph.flag(graph.by_search)),
+    "flag-by-description": _tracer(
+        "Flag by the words of the description", graph.flag(graph.by_description)
+    ),
+    "flag-by-mention": _tracer(
+        "Flag whoever mentions the field's name", graph.flag(graph.by_mention)
+    ),
+    "flag-by-search": _tracer(
+        "Flag whoever mentions it, and nothing tolerant", graph.flag(graph.by_search)
+    ),
     "flag-one-by-one": _tracer("Flag one name a step", graph.probe),
     **{f"always-{s}": _fixer(f"Always {s}", graph.in_turn(s)) for s in FIX_STRATEGIES},
     "all-five": _fixer("All five strategies in turn", graph.in_turn(*FIX_STRATEGIES)),

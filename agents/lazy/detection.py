@@ -23,11 +23,15 @@ def _paid(observation: Observation, signal: str) -> bool:
     return any(entry["signal"] == signal for entry in observation["reward_breakdown"])
 
 
-def _try(path: str, first_type: str, seen: Observation) -> Generator[Action, Observation, Observation]:
+def _try(
+    path: str, first_type: str, seen: Observation
+) -> Generator[Action, Observation, Observation]:
     """Report the path, and after a near miss go through the other types."""
     remaining = seen["violations_remaining"]
     seen = yield {"field_path": path, "violation_type": first_type}
-    others = [kind for kind in _SCHEMA_TYPES if kind != first_type] if _paid(seen, "near_miss") else []
+    others = (
+        [kind for kind in _SCHEMA_TYPES if kind != first_type] if _paid(seen, "near_miss") else []
+    )
     for kind in others:
         if seen["violations_remaining"] == remaining and _can_go_on(seen):
             seen = yield {"field_path": path, "violation_type": kind}
@@ -81,4 +85,6 @@ def _lesson(observation: Observation) -> Iterator[tuple[tuple[str, ...], str | N
 def memoriser(observation: Observation, means: Means) -> Moves:
     memory = recall(_lesson, observation, means.study)
     bets = sorted(((*memory.best_bet(s.cues), s.path) for s in suspects(observation)), reverse=True)
-    return _report(((path, kind) for odds, kind, path in bets if odds > _WORTH_A_GUESS), observation)
+    return _report(
+        ((path, kind) for odds, kind, path in bets if odds > _WORTH_A_GUESS), observation
+    )

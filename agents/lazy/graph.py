@@ -161,5 +161,7 @@ def _fixing_lesson(observation: Observation) -> Iterator[tuple[list[Hashable], s
 
 
 def fixing_memoriser(observation: Observation, means: Means) -> Moves:
-    _, strategy = recall(_fixing_lesson, observation, means.study).best_bet(_incident_cues(observation))
+    _, strategy = recall(_fixing_lesson, observation, means.study).best_bet(
+        _incident_cues(observation)
+    )
     yield _propose(strategy or FIX_STRATEGIES[0], observation)

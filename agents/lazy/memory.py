@@ -38,11 +38,15 @@ class Memory:
 
 
 def recall(lesson: Lesson, like: Observation, seeds: int) -> Memory:
-    return _study(lesson, like["task_name"], like["difficulty"], like["split"], like["phase"], seeds)
+    return _study(
+        lesson, like["task_name"], like["difficulty"], like["split"], like["phase"], seeds
+    )
 
 
 @lru_cache(maxsize=16)
-def _study(lesson: Lesson, task: str, difficulty: int, split: str, phase: str, seeds: int) -> Memory:
+def _study(
+    lesson: Lesson, task: str, difficulty: int, split: str, phase: str, seeds: int
+) -> Memory:
     memory = Memory()
     for observation in _scenarios(task, difficulty, split, phase, seeds):
         for cues, answer in lesson(observation):
@@ -50,9 +54,13 @@ def _study(lesson: Lesson, task: str, difficulty: int, split: str, phase: str, s
     return memory
 
 
-def _scenarios(task: str, difficulty: int, split: str, phase: str, seeds: int) -> Iterator[Observation]:
+def _scenarios(
+    task: str, difficulty: int, split: str, phase: str, seeds: int
+) -> Iterator[Observation]:
     for seed in range(_FIRST_STUDY_SEED, _FIRST_STUDY_SEED + seeds):
-        episode = catalogue.start({"task": task, "seed": seed, "difficulty": difficulty, "split": split})
+        episode = catalogue.start(
+            {"task": task, "seed": seed, "difficulty": difficulty, "split": split}
+        )
         while episode.phase.name != phase:
             episode = referee.play(episode, oracle_plan(episode.observation())[0])
         yield episode.observation()

@@ -140,7 +140,9 @@ def _table(api: Api) -> Iterator[_Row]:
     """Each operation, parameter, header and field, with its own keywords."""
     for key, operation in api.operations.items():
         yield (key,), (operation.name, _outer_keywords(operation))
-        headers = [h for response in operation.responses.values() for h in response.headers.values()]
+        headers = [
+            h for response in operation.responses.values() for h in response.headers.values()
+        ]
         for where, entries in (("parameter", operation.parameters), ("header", headers)):
             for p in (entry for entry in entries if entry.location != "path"):
                 facts = {**p.schema, "required": p.required, "in": p.location, "style": p.explode}
@@ -171,7 +173,9 @@ def _body_rows(
             options = alternatives(child, definitions)
             facts = {k: v for option in options for k, v in option.items() if k not in _STRUCTURE}
             facts |= {"required": name in flat.get("required", ()), "branches": len(options)}
-            if not any("properties" in o for o in alternatives(options[0].get("items", {}), definitions)):
+            if not any(
+                "properties" in o for o in alternatives(options[0].get("items", {}), definitions)
+            ):
                 facts["items"] = options[0].get("items")
             yield (*path, name), facts
             yield from _body_rows(child, (*path, name), definitions)
