@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .client import ValidatorEnv
+    from .client import ServerRefusal, SessionClosed, ValidatorEnv
     from .models import ValidatorAction, ValidatorObservation, ValidatorState
     from .server.environment import ValidatorEnvironment
 
 __all__ = [
+    "ServerRefusal",
+    "SessionClosed",
     "ValidatorAction",
     "ValidatorEnv",
     "ValidatorEnvironment",
@@ -18,6 +20,8 @@ __all__ = [
 
 # Loaded on first use: importing OpenEnv takes seconds, which the engine must not pay.
 _MODULES = {
+    "ServerRefusal": ".client",
+    "SessionClosed": ".client",
     "ValidatorAction": ".models",
     "ValidatorEnv": ".client",
     "ValidatorEnvironment": ".server.environment",

@@ -1,0 +1,56 @@
+"""What stands before every HTTP route: a limit on the body, and one form for refusals."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from .refusals import EXPECTED_ERRORS, Refusal, RefusalBody, as_refusal
+from .settings import Settings
+from .wire import too_large
+
+
+def install(app: FastAPI, settings: Settings) -> None:
+    app.add_middleware(_BodyLimit, limit=settings.max_body_bytes)
+    # In the app rather than in uvicorn's options, so that it holds however the app is served.
+    app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=settings.forwarded_allow_ips)
+    for kind in EXPECTED_ERRORS:
+        app.add_exception_handler(kind, _handle)
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    return _response(as_refusal(error))
+
+
+def _response(refusal: Refusal) -> Response:
+    body = RefusalBody(detail=str(refusal), code=refusal.code)
+    passes = refusal.code in ("GRADER_BUSY", "GRADER_FAULT", "STORE_UNAVAILABLE")
+    return JSONResponse(body.model_dump(), refusal.status, {"Retry-After": "1"} if passes else {})
+
+
+class _BodyLimit:
+    """Stops at the first byte too many. Unlike Starlette's, its refusal names the limit."""
+
+    def __init__(self, app: ASGIApp, limit: int) -> None:
+        self._app = app
+        self._limit = limit
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        declared = int(dict(scope["headers"]).get(b"content-length", 0))
+        body, more = bytearray(), True
+        while more and max(declared, len(body)) <= self._limit:
+            event = await receive()
+            if event["type"] == "http.disconnect":
+                return None
+            body += event.get("body", b"")
+            more = event.get("more_body", False)
+        if max(declared, len(body)) > self._limit:
+            return await _response(too_large(self._limit))(scope, receive, send)
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)

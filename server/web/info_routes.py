@@ -1,0 +1,106 @@
+"""`/metadata`, `/schema` and `/tasks`: what this server is, and what it can play."""
+
+import asyncio
+from functools import cache
+
+from fastapi import APIRouter
+from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcResponse
+from openenv.core.env_server.types import EnvironmentMetadata, SchemaResponse
+from pydantic import BaseModel, Field
+
+from ...contracts.model import Json
+from ...debugging.grader import SandboxStatus
+from ...models import ValidatorAction, ValidatorObservation, ValidatorState
+from .. import catalogue
+from ..environment import ValidatorEnvironment
+from ..library import Library
+from ..options import DEFAULT_DIFFICULTY, SCENARIO_VERSION
+from .games import sandbox_status
+from .sockets import Sessions
+
+
+class Metadata(EnvironmentMetadata):
+    scenario_version: int = Field(description="Scores of different versions are not comparable")
+    sandbox: SandboxStatus = Field(description="The debugging grader's self-test")
+    open_sessions: int = Field(description="WebSocket sessions on the worker that answered")
+
+
+class TaskEntry(BaseModel):
+    name: str
+    description: str
+    phases: tuple[str, ...]
+    max_steps: int = Field(description="At the default difficulty")
+
+
+class DocumentEntry(BaseModel):
+    name: str = Field(description="The value of the reset key `spec`")
+    supports: dict[str, list[int]] = Field(description="Task to difficulties")
+
+
+class Catalogue(BaseModel):
+    tasks: list[TaskEntry]
+    specs: list[DocumentEntry] = Field(description="The documents in SPECS_DIR")
+    skipped_specs: dict[str, str] = Field(description="File name to reason")
+
+
+def info_routes(library: Library, sessions: Sessions) -> APIRouter:
+    router = APIRouter(tags=["About"])
+    about = ValidatorEnvironment(library).get_metadata().model_dump()
+
+    @cache
+    def survey() -> asyncio.Task[Catalogue]:
+        """Every document is tried on every task. That is slow, so all callers share one run."""
+        return asyncio.create_task(asyncio.to_thread(_catalogue, library))
+
+    @router.get("/metadata")
+    async def metadata() -> Metadata:
+        """Name, versions, and whether this machine can grade the debugging tasks."""
+        return Metadata(
+            **about,
+            scenario_version=SCENARIO_VERSION,
+            sandbox=await sandbox_status(),
+            open_sessions=sessions.open,
+        )
+
+    schemas = SchemaResponse(
+        action=ValidatorAction.model_json_schema(),
+        observation=ValidatorObservation.model_json_schema(),
+        state=ValidatorState.model_json_schema(),
+    )
+
+    @router.get("/schema")
+    async def schema() -> SchemaResponse:
+        """The JSON Schemas of the action, the observation and the state."""
+        return schemas
+
+    @router.get("/tasks")
+    async def tasks() -> Catalogue:
+        """Every task, and the documents that the reset key `spec` may name."""
+        return await asyncio.shield(survey())
+
+    @router.post("/mcp")
+    async def mcp() -> dict[str, Json]:
+        """OpenEnv requires this JSON-RPC route. This environment offers no MCP tools."""
+        reason = "This environment has no MCP tools. Play it with /reset and /step, or /ws."
+        return JsonRpcResponse.error_response(
+            JsonRpcErrorCode.METHOD_NOT_FOUND, reason
+        ).model_dump()
+
+    return router
+
+
+def _catalogue(library: Library) -> Catalogue:
+    tasks = [
+        TaskEntry(
+            name=task.name,
+            description=task.summary,
+            phases=task.phases,
+            max_steps=task.max_steps(DEFAULT_DIFFICULTY),
+        )
+        for task in catalogue.TASKS.values()
+    ]
+    specs = [
+        DocumentEntry(name=name, supports=catalogue.supported_difficulties(document))
+        for name, document in library.documents.items()
+    ]
+    return Catalogue(tasks=tasks, specs=specs, skipped_specs=dict(library.skipped))

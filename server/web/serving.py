@@ -1,0 +1,52 @@
+"""Run the app under uvicorn."""
+
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+from .settings import Settings
+
+SHUTDOWN_GRACE_SECONDS = 120  # a full queue of diffs that all run to their time limit
+
+# Up to this many times MAX_BODY_BYTES, a message is read and refused, and the session goes on.
+_READABLE_EXCESS = 4
+
+
+class FinishingWebSocket(WebSocketsSansIOProtocol):
+    """On SIGTERM uvicorn closes each WebSocket at once. This one first answers its message."""
+
+    _answering = False
+    _stopping = False
+
+    def shutdown(self) -> None:
+        self._stopping = True
+        if not self._answering or self.close_sent:
+            super().shutdown()
+
+    async def receive(self) -> Any:
+        if self._stopping and self._answering and not self.transport.is_closing():
+            super().shutdown()
+            return {"type": "websocket.disconnect", "code": 1012}
+        self._answering = False
+        event = await super().receive()
+        self._answering = event["type"] == "websocket.receive"
+        return event
+
+
+def serve(app: FastAPI, import_path: str, settings: Settings) -> None:
+    uvicorn.run(
+        app if settings.workers == 1 else import_path,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        ws=FinishingWebSocket,
+        ws_max_size=_READABLE_EXCESS * settings.max_body_bytes,
+        ws_per_message_deflate=False,  # compressing an observation costs more than computing it
+        proxy_headers=False,  # the app reads them
+        access_log=False,  # stdout is for the episode records
+        log_level=settings.log_level.lower(),
+        timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
+        timeout_worker_healthcheck=60,  # importing OpenEnv takes seconds
+    )
