@@ -1,0 +1,107 @@
+// Building elements. Strings only ever become text nodes, so no scenario or visitor can add markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** `el("p.note", {title}, "text", child)`. Keys that start with `on` are listeners. */
+export function el(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, ...children);
+}
+
+/** Replace the children. Lists are flattened, and empty values left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export const button = (classes, label, onclick) =>
+  el(`button${classes}`, { type: "button", onclick }, label);
+
+export const card = (title, aside, ...body) =>
+  el("section.card", {}, el("header", {}, el("h2", {}, title), aside), body);
+
+export const options = (values) => values.map((value) => el("option", { value }, String(value)));
+
+/** A long name with places to wrap: after dots and slashes, and between camel-case words. */
+export const breakable = (name) =>
+  name.split(/(?<=[./])|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]);
+
+/** Fill the container with buttons of which one is pressed. Returns the function that presses. */
+export function segments(container, labels, onChoose) {
+  const buttons = labels.map((label) =>
+    button("", label, () => {
+      press(label);
+      onChoose(label);
+    }),
+  );
+  function press(label) {
+    buttons.forEach((each, at) => each.setAttribute("aria-pressed", labels[at] === label));
+  }
+  fill(container, buttons);
+  press(labels[0]);
+  return press;
+}
+
+/** One of several views, with the switch that chooses between them. */
+export function switchable(name, views) {
+  const control = el("div.segments.small", { role: "group", "aria-label": name });
+  const show = (chosen) => {
+    for (const [label, view] of Object.entries(views)) view.hidden = label !== chosen;
+  };
+  segments(control, Object.keys(views), show);
+  show(Object.keys(views)[0]);
+  return control;
+}
+
+/** Make a long list of buttons one tab stop, with the arrow keys moving inside it. */
+export function arrowKeys(container) {
+  const items = () => [...container.querySelectorAll("button")];
+  const makeStop = (stop) => items().forEach((item) => (item.tabIndex = item === stop ? 0 : -1));
+  makeStop(items()[0]);
+  container.onkeydown = (event) => {
+    const all = items();
+    const at = all.indexOf(event.target);
+    const moves = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1 };
+    const next = all[{ ...moves, Home: 0, End: all.length - 1 }[event.key]];
+    if (!next) return;
+    event.preventDefault();
+    makeStop(next);
+    next.focus();
+  };
+  return container;
+}
+
+/** Scroll the element's own pane to it, leaving the page where it is. */
+export function reveal(element) {
+  const pane = element?.closest(".scroll");
+  if (!pane) return;
+  const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    pane.scrollTop += inner.top - outer.top - outer.height / 3;
+  }
+}
+
+export function showProblem(element, message = "") {
+  element.textContent = message;
+  element.hidden = !message;
+}
+
+export function copies(control, text) {
+  const label = control.textContent;
+  control.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text());
+      control.textContent = "Copied";
+      setTimeout(() => (control.textContent = label), 1500);
+    } catch {
+      // Plain HTTP and some frames have no clipboard.
+      prompt("Copy this:", text());
+    }
+  });
+}

@@ -1,0 +1,75 @@
+// The stage that tracing and fixing share: the change, the graph, and each consumer's traffic.
+
+import { comparison } from "./comparison.js";
+import { breakable, card, el, fill } from "./dom.js";
+import { serviceGraph } from "./graph.js";
+import { traffic } from "./traffic.js";
+
+export const changesOf = ({ violation }) => [violation, ...(violation.others ?? [])];
+
+/** `items[].sku` in `POST /orders.items[].sku`, or nothing if the path is a whole operation. */
+export const fieldOf = ({ field_path }) => field_path.match(/^[^.[]*\.?(.*)$/s)[1];
+
+function consumerCard(consumer, changedNames, checkLabel, onToggle) {
+  const { name, description, pinned_version: pin, can_redeploy } = consumer;
+  const check = el("input", { type: "checkbox", "aria-label": `${checkLabel} ${name}`, onchange: onToggle });
+  const status = el("span");
+  const reason = el("p.problem", { hidden: true });
+  const element = el(
+    "article.consumer",
+    {},
+    el("header", {}, el("label.check", {}, check, el("h3", {}, name)), status),
+    el("p.muted", {}, description),
+    reason,
+    traffic(consumer.spec_excerpt, changedNames),
+    el("p.deployment", {}, `${pin ? `Pins ${pin}` : "Pins no version"} · ${can_redeploy ? "can" : "cannot"} redeploy`),
+  );
+  function paint({ picked, locked = false, tone = "", label, why }) {
+    Object.assign(check, { checked: picked, disabled: locked });
+    Object.assign(reason, { textContent: why ?? "", hidden: !why });
+    element.dataset.tone = tone;
+    fill(status, label && el(`span.badge.${tone}`, {}, label));
+  }
+  return { element, paint };
+}
+
+/** `paint` takes a function from a consumer's name to its `{picked, locked, tone, label, why}`. */
+export function incidentStage(observation, checkLabel, onToggle) {
+  const { service_graph: graph, constraints } = observation;
+  const changes = changesOf(graph);
+  const lastName = (change) => fieldOf(change).split(".").at(-1).replace("[]", "");
+  const changedNames = new Set(changes.flatMap((change) => [lastName(change), change.to]));
+
+  const cards = new Map(
+    graph.consumers.map((consumer) => [
+      consumer.name,
+      consumerCard(consumer, changedNames, checkLabel, () => onToggle(consumer.name)),
+    ]),
+  );
+  const list = el("div.traffic", {}, [...cards.values()].map((each) => each.element));
+  const drawing = serviceGraph(graph, (name) => {
+    // In a long list, the consumer that was clicked would be pages away from the graph.
+    if (cards.size > 6) list.prepend(cards.get(name).element);
+    onToggle(name);
+  });
+
+  const change = ({ field_path, description }) =>
+    el("li", {}, el("code", {}, breakable(field_path)), el("span", {}, description));
+  const elements = [
+    card(
+      `What ${graph.producer} changed`,
+      el("span.muted", {}, `${cards.size} consumers`),
+      el("ul.changes", {}, changes.map(change)),
+      constraints.length > 0 && el("ul.constraints", { "aria-label": "Constraints" }, constraints.map((text) => el("li", {}, text))),
+      drawing.element,
+    ),
+    card("What each consumer sends and reads", null, list),
+    comparison(graph.producer_spec_v1, graph.producer_spec_v2).element,
+  ];
+
+  function paint(stateOf) {
+    drawing.paint(stateOf);
+    for (const [name, each] of cards) each.paint(stateOf(name));
+  }
+  return { elements, paint };
+}

@@ -1,0 +1,29 @@
+// What every phase's form and stage have in common.
+
+import { button, el } from "./dom.js";
+
+export function moveForm(onSubmit, ...children) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    onSubmit();
+  };
+  return el("form", { onsubmit }, children);
+}
+
+export const submitButton = (label) => el("button.primary.grow", { type: "submit" }, label);
+
+export const doneButton = (label, send) => button("", label, () => send({ field_path: "DONE" }));
+
+const PHASE_NAMES = { detection: "Detect", tracing: "Trace", fix_proposal: "Fix", debugging: "Debug" };
+
+/** The goal, and where this phase stands among the task's. */
+export function goal(task, phase, title, advice) {
+  const step = (each) => el("li", { "aria-current": each === phase && "step" }, PHASE_NAMES[each]);
+  return el(
+    "div.goal",
+    {},
+    el("h2", {}, title),
+    task.phases.length > 1 && el("ol.phases", { "aria-label": "Phases" }, task.phases.map(step)),
+    el("p.muted", {}, advice),
+  );
+}
