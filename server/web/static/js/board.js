@@ -9,7 +9,12 @@ function signed(value) {
 }
 
 function summary({ action_type, field_path, violation_type, affected_services, fix_strategy }) {
-  const details = [field_path, violation_type, affected_services?.join(", "), fix_strategy];
+  const details = [
+    field_path,
+    violation_type,
+    affected_services && `${affected_services.length} flagged`,
+    fix_strategy,
+  ];
   return [action_type, ...details].filter(Boolean).join(" · ");
 }
 
@@ -20,7 +25,12 @@ function entry({ action, reward, observation }) {
   return el(
     "li",
     {},
-    el("p.action", {}, el("span", {}, `${observation.step_count}. ${summary(action)}`), signed(reward)),
+    el(
+      "p.action",
+      {},
+      el("span", {}, `${observation.step_count}. ${summary(action)}`),
+      signed(reward),
+    ),
     el("p.muted", {}, observation.feedback),
     signals.length > 0 && el("ul.signals", {}, signals),
   );

@@ -1,6 +1,8 @@
 // Where consumers stand in the drawing: those that feed one another go in rows, a column a hop.
 
-const sourcesOf = (consumer) => [...new Set((consumer.spec_excerpt.feeds ?? []).map((feed) => feed.service))];
+const sourcesOf = (consumer) => [
+  ...new Set((consumer.spec_excerpt.feeds ?? []).map((feed) => feed.service)),
+];
 
 /** `{links: [[from, to]], cells: Map(name → {row, column})}`, for the consumers that have a link. */
 export function arrangeChains(consumers) {
@@ -14,7 +16,8 @@ export function arrangeChains(consumers) {
     if (cells.has(start)) continue;
     const group = new Set([start]);
     for (const name of group) {
-      for (const link of links.filter((each) => each.includes(name))) link.forEach((end) => group.add(end));
+      for (const link of links.filter((each) => each.includes(name)))
+        link.forEach((end) => group.add(end));
     }
     top = placeGroup([...group], top);
   }
@@ -28,7 +31,9 @@ export function arrangeChains(consumers) {
         return rows.length ? rows.reduce((a, b) => a + b) / rows.length : first;
       };
       let free = first;
-      for (const name of names.filter((each) => hops(each) === column).sort((a, b) => level(a) - level(b))) {
+      for (const name of names
+        .filter((each) => hops(each) === column)
+        .sort((a, b) => level(a) - level(b))) {
         const row = Math.max(free, Math.floor(level(name)));
         cells.set(name, { row, column });
         free = row + 1;

@@ -8,10 +8,10 @@ function cell(row, other, tag) {
   return row ? chips(row.facts, other?.facts ?? [], tag) : el("span.facts.muted", {}, "absent");
 }
 
-function cells({ section, when, path, before, after }) {
-  const where = [path || section === "operation" ? section : `${section} body`, when];
+function cells({ name, section, when, path, before, after }) {
+  const where = [section, when];
   return [
-    el("span.name", {}, breakable(path), el("small", {}, where.filter(Boolean).join(", "))),
+    el("span.name", {}, breakable(path || name), el("small", {}, where.filter(Boolean).join(", "))),
     cell(before, after, "del"),
     cell(after, before, "ins"),
   ];
@@ -46,7 +46,7 @@ export function comparison(v1, v2, onPick) {
   const heading = el(
     "div.row.heading",
     {},
-    el("label.check", {}, everything, "Unchanged too"),
+    el("label.check", {}, everything, "Show unchanged"),
     el("span", {}, `v1 · ${v1.info.version}`),
     el("span", {}, `v2 · ${v2.info.version}`),
   );
@@ -55,5 +55,8 @@ export function comparison(v1, v2, onPick) {
     OpenAPI: el("div.halves", {}, rawJson(v1), rawJson(v2)),
   };
   const control = switchable("How to show the documents", views);
-  return { element: card(`${v1.info.title}: v1 beside v2`, control, Object.values(views)), highlight };
+  return {
+    element: card(`${v1.info.title}: v1 beside v2`, control, Object.values(views)),
+    highlight,
+  };
 }

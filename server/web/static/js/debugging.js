@@ -10,17 +10,30 @@ const TYPING_PAUSE_MS = 250;
 
 function diffLine(line) {
   const isHeader = /^(diff |--- |\+\+\+ |@@)/.test(line);
-  return el(isHeader ? "span.muted" : ({ "+": "ins", "-": "del" }[line[0]] ?? "span"), {}, `${line}\n`);
+  return el(
+    isHeader ? "span.muted" : ({ "+": "ins", "-": "del" }[line[0]] ?? "span"),
+    {},
+    `${line}\n`,
+  );
 }
 
 function testResults({ output, confined, ...counts }) {
   const tally = (kind) => {
     const [passed, total] = [counts[`${kind}_passed`], counts[`${kind}_total`]];
-    return total > 0 && el(`span.badge.${passed === total ? "good" : "bad"}`, {}, `${passed} of ${total} ${kind}`);
+    return (
+      total > 0 &&
+      el(`span.badge.${passed === total ? "good" : "bad"}`, {}, `${passed} of ${total} ${kind}`)
+    );
   };
   return card(
     "Tests",
-    el("div.buttons", {}, tally("public"), tally("hidden"), !confined && el("span.badge.warn", {}, "unconfined")),
+    el(
+      "div.buttons",
+      {},
+      tally("public"),
+      tally("hidden"),
+      !confined && el("span.badge.warn", {}, "unconfined"),
+    ),
     output && el("pre.scroll.output", { tabindex: 0 }, output),
   );
 }
@@ -39,7 +52,9 @@ export function debuggingView(episode, { task, send }) {
 
   function previewSoon() {
     const paths = Object.keys(editor.edits());
-    status.textContent = paths.length ? `Edited: ${paths.join(", ")}` : "Edit a file under app/ first.";
+    status.textContent = paths.length
+      ? `Edited: ${paths.join(", ")}`
+      : "Edit a file under app/ first.";
     clearTimeout(timer);
     const mine = (timer = setTimeout(async () => {
       const shown = await makePatch().then(
@@ -60,16 +75,18 @@ export function debuggingView(episode, { task, send }) {
   function update() {
     const { test_results } = episode.observation;
     fill(results, "passed" in test_results && testResults(test_results));
+    if (results.hasChildNodes()) results.scrollIntoView({ block: "nearest" });
   }
 
   previewSoon();
   // The description is the bug report, under its title, and then rules that only a model needs.
   const [, title, report] = description.match(/^(?:# (.*)\n)?([^]*?)(?:\n## Ground rules[^]*)?$/);
-  const advice = "Edit the project until it does what the report asks. Hidden tests decide the reward: all or nothing.";
+  const advice =
+    "Edit the project until it does what the report asks. Hidden tests decide the reward: all or nothing.";
   return {
     title: "Repair the project",
     stage: [
-      goal(task, "debugging", title ?? task.summary, advice),
+      goal(task, "debugging", title?.replaceAll("`", "") ?? task.summary, advice),
       card("Bug report", null, prose(report)),
       card("Project", editor.tools, editor.element),
       results,
@@ -78,9 +95,18 @@ export function debuggingView(episode, { task, send }) {
     form: moveForm(
       () => sendDiff("submit_patch"),
       status,
-      el("div.buttons", {}, button("", "Run tests", () => sendDiff("run_tests")), submitButton("Submit"), doneButton("Give up", send)),
+      el(
+        "div.buttons",
+        {},
+        button("", "Run tests", () => sendDiff("run_tests")),
+        submitButton("Submit"),
+        doneButton("Give up", send),
+      ),
     ),
     update,
-    rehearse: (advice) => editor.load(advice.files),
+    rehearse(advice) {
+      editor.load(advice.files);
+      editor.element.scrollIntoView({ block: "nearest" });
+    },
   };
 }

@@ -3,7 +3,7 @@
 import { comparison } from "./comparison.js";
 import { button, card, el, fill, options } from "./dom.js";
 import { chips } from "./fields.js";
-import { doneButton, goal, moveForm, submitButton } from "./moves.js";
+import { captioned, doneButton, goal, moveForm, submitButton } from "./moves.js";
 import { contractAndPayload } from "./payload.js";
 
 const ONLY_TYPE = {
@@ -13,7 +13,9 @@ const ONLY_TYPE = {
 
 export function detectionView(episode, { setup, task, send }) {
   const { api_spec: spec, payload } = episode.observation;
-  const scene = spec.v1 ? comparison(spec.v1, spec.v2, pick) : contractAndPayload(spec, payload, pick);
+  const scene = spec.v1
+    ? comparison(spec.v1, spec.v2, pick)
+    : contractAndPayload(spec, payload, pick);
   const types = ONLY_TYPE[task.name]
     ? [ONLY_TYPE[task.name]]
     : setup.violation_types.filter((type) => !Object.values(ONLY_TYPE).includes(type));
@@ -21,7 +23,7 @@ export function detectionView(episode, { setup, task, send }) {
   const path = el("input.code", {
     name: "field_path",
     required: true,
-    placeholder: "Click a field, or type",
+    placeholder: "Click a field",
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
@@ -51,7 +53,13 @@ export function detectionView(episode, { setup, task, send }) {
   function update() {
     const { violations_found: found, violations_remaining: left } = episode.observation;
     const finding = ({ field_path, violation_type, description }) =>
-      el("li", {}, el("code", {}, field_path), el("span.badge.bad", {}, violation_type), el("p.muted", {}, description));
+      el(
+        "li",
+        {},
+        el("code", {}, field_path),
+        el("span.badge.bad", {}, violation_type),
+        el("p.muted", {}, description),
+      );
     fill(findings, found.map(finding));
     remaining.textContent = `${found.length} of ${found.length + left}`;
     report.classList.toggle("primary", left > 0);
@@ -67,16 +75,26 @@ export function detectionView(episode, { setup, task, send }) {
   }
 
   const advice = spec.v1
-    ? "Most differences are safe. Click one that can break a v1 client, and report it."
+    ? "Not every difference breaks. Click one that can break a v1 client, and report it."
     : "Click a field to see its rule and to report it. For one that is missing, click it in the contract.";
   return {
     title: "Report a violation",
-    stage: [goal(task, "detection", task.summary, advice), scene.element, card("Found", remaining, findings)],
+    stage: [
+      goal(task, "detection", task.summary, advice),
+      scene.element,
+      card("Found", remaining, findings),
+    ],
     form: moveForm(
       () => send({ field_path: path.value, violation_type: type.value }),
-      el("div.inputs", {}, el("label", {}, "Field path", path), el("label", {}, "Violation type", type)),
+      el("div.inputs", {}, captioned("Field path", path), captioned("Violation type", type)),
       facts,
-      el("div.buttons", {}, report, button("", "Hint", () => send({ field_path: "HINT" })), finish),
+      el(
+        "div.buttons",
+        {},
+        report,
+        button("", "Hint", () => send({ field_path: "HINT" })),
+        finish,
+      ),
     ),
     update,
     rehearse,

@@ -28,9 +28,9 @@ export const card = (title, aside, ...body) =>
 
 export const options = (values) => values.map((value) => el("option", { value }, String(value)));
 
-/** A long name with places to wrap: after dots and slashes, and between camel-case words. */
+/** A long name with places to wrap: after separators, and between camel-case words. */
 export const breakable = (name) =>
-  name.split(/(?<=[./])|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]);
+  name.split(/(?<=[./_])|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]);
 
 /** Fill the container with buttons of which one is pressed. Returns the function that presses. */
 export function segments(container, labels, onChoose) {

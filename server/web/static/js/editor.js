@@ -10,9 +10,16 @@ export function projectEditor(original, onEdit) {
   const paths = Object.keys(original).filter((path) => original[path]);
   const tabs = new Map(paths.map((path) => [path, button("", path, () => open(path))]));
   const numbers = el("pre.numbers", { "aria-hidden": "true" });
-  const text = el("textarea", { wrap: "off", spellcheck: "false", autocapitalize: "off", autocorrect: "off" });
+  const text = el("textarea", {
+    wrap: "off",
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocorrect: "off",
+  });
   const note = el("span.muted");
-  const revert = button(".small", "Revert file", () => load({ ...files, [current]: original[current] }));
+  const revert = button(".small", "Revert file", () =>
+    load({ ...files, [current]: original[current] }),
+  );
   const edited = () => paths.filter((path) => files[path] !== original[path]);
 
   function refresh() {

@@ -2,19 +2,26 @@
 
 import { el } from "./dom.js";
 
-export const rawJson = (value) =>
-  el("pre.scroll", { tabindex: 0 }, JSON.stringify(value, null, 2));
+export const rawJson = (value) => el("pre.scroll", { tabindex: 0 }, JSON.stringify(value, null, 2));
 
 /** The facts as chips. Those that `other` lacks are marked with the tag `ins` or `del`. */
 export function chips(facts, other = facts, tag = "span") {
   const chip = (fact) =>
-    el(`${other.includes(fact) ? "span" : tag}.fact`, { "data-required": fact === "required" }, fact);
+    el(
+      `${other.includes(fact) ? "span" : tag}.fact`,
+      { "data-required": fact === "required" },
+      fact,
+    );
   return el("span.facts", {}, facts.map(chip));
 }
 
 /** A row that fills the form with its path. */
 export const place = (classes, path, onPick, ...children) =>
-  el(`button.place${classes}`, { type: "button", "data-path": path, onclick: (event) => onPick(path, event) }, children);
+  el(
+    `button.place${classes}`,
+    { type: "button", "data-path": path, onclick: (event) => onPick(path, event) },
+    children,
+  );
 
 /** Set a `data-` flag on the places whose path passes the test. Returns the first of them. */
 export function mark(container, flag, test) {

@@ -2,16 +2,26 @@
 
 import { el, options } from "./dom.js";
 import { incidentStage } from "./incident.js";
-import { doneButton, goal, moveForm, submitButton } from "./moves.js";
+import { captioned, doneButton, goal, moveForm, submitButton } from "./moves.js";
 import { STRATEGIES } from "./strategies.js";
 import { tracedState } from "./tracing.js";
 
 export function fixingView(episode, { task, send }) {
   const graph = episode.observation.service_graph;
   const stage = incidentStage(episode.observation, "Migrate", toggle);
-  const strategy = el("select", { name: "fix_strategy", onchange: redraft }, options(Object.keys(STRATEGIES)));
+  const strategy = el(
+    "select",
+    { name: "fix_strategy", onchange: redraft },
+    options(Object.keys(STRATEGIES)),
+  );
   const summary = el("p.hint.muted");
-  const patch = el("textarea.code", { name: "spec_patch", rows: 3, spellcheck: "false", autocapitalize: "off", oninput: update });
+  const patch = el("textarea.code", {
+    name: "spec_patch",
+    rows: 3,
+    spellcheck: "false",
+    autocapitalize: "off",
+    oninput: update,
+  });
 
   function readPatch() {
     try {
@@ -32,7 +42,9 @@ export function fixingView(episode, { task, send }) {
   function show(name, value) {
     strategy.value = name;
     summary.textContent = STRATEGIES[name].summary;
-    patch.value = JSON.stringify(value, null, 1).replace(/(?<=[[{])\n *|\n *(?=[\]}])/g, "").replace(/\n */g, " ");
+    patch.value = JSON.stringify(value, null, 1)
+      .replace(/(?<=[[{])\n *|\n *(?=[\]}])/g, "")
+      .replace(/\n */g, " ");
     update();
   }
 
@@ -48,7 +60,8 @@ export function fixingView(episode, { task, send }) {
 
   function stateOf(name) {
     const { consumers_passing, failure_reasons } = episode.observation.fix_validation_results;
-    if (failure_reasons?.[name]) return { tone: "bad", label: "still breaks", why: failure_reasons[name] };
+    if (failure_reasons?.[name])
+      return { tone: "bad", label: "still breaks", why: failure_reasons[name] };
     const traced = tracedState(episode, name);
     if (!consumers_passing?.includes(name)) return traced;
     return { tone: "good", label: traced.tone === "bad" ? "fixed" : "passes" };
@@ -56,19 +69,32 @@ export function fixingView(episode, { task, send }) {
 
   function update() {
     const picked = episode.done ? [] : migrating();
-    stage.paint((name) => ({ ...stateOf(name), picked: picked.includes(name), locked: episode.done }));
+    stage.paint((name) => ({
+      ...stateOf(name),
+      picked: picked.includes(name),
+      locked: episode.done,
+    }));
   }
 
   redraft();
-  const advice = "Your patch is applied to v2, and every consumer's traffic is replayed against the result.";
+  const advice =
+    "Your patch is applied to v2, and every consumer's traffic is replayed against the result.";
   return {
     title: "Propose a fix",
-    stage: [goal(task, "fix_proposal", "Which migration keeps every consumer working?", advice), stage.elements],
+    stage: [
+      goal(task, "fix_proposal", "Which migration keeps every consumer working?", advice),
+      stage.elements,
+    ],
     form: moveForm(
-      () => send(() => ({ action_type: "propose_fix", fix_strategy: strategy.value, spec_patch: readPatch() })),
-      el("label", {}, "Strategy", strategy),
+      () =>
+        send(() => ({
+          action_type: "propose_fix",
+          fix_strategy: strategy.value,
+          spec_patch: readPatch(),
+        })),
+      captioned("Strategy", strategy),
       summary,
-      el("label", {}, "Patch", patch),
+      captioned("Patch", patch),
       el("div.buttons", {}, submitButton("Replay the consumers"), doneButton("Give up", send)),
     ),
     update,

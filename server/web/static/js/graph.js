@@ -14,7 +14,14 @@ function svg(tag, attributes = {}) {
 }
 
 function box({ offsetLeft: left, offsetTop: top, offsetWidth: width, offsetHeight: height }) {
-  return { left, top, right: left + width, bottom: top + height, x: left + width / 2, y: top + height / 2 };
+  return {
+    left,
+    top,
+    right: left + width,
+    bottom: top + height,
+    x: left + width / 2,
+    y: top + height / 2,
+  };
 }
 
 function drop(x1, y1, x2, y2) {
@@ -44,8 +51,11 @@ function band(classes, children, wires) {
       svg("path", { d, "data-tone": tone, "data-feed": feed }),
     );
     // Coloured wires go on top, because they share their trunk with plain ones.
-    const rank = (path) => ["", "good", "accent", "bad"].indexOf(path.dataset.tone);
-    fill(canvas, paths.sort((a, b) => rank(a) - rank(b)));
+    const rank = (path) => ["", "good", "accent", "bad", "near"].indexOf(path.dataset.tone);
+    fill(
+      canvas,
+      paths.sort((a, b) => rank(a) - rank(b)),
+    );
   }
   new ResizeObserver(draw).observe(element);
   return { element, draw };
@@ -56,13 +66,24 @@ export function serviceGraph(graph, onPick) {
   const { links, cells } = arrangeChains(graph.consumers);
   const nodes = new Map(
     graph.consumers.map(({ name, description }) => {
-      const attributes = { type: "button", title: description, "data-name": name, onclick: () => onPick(name) };
+      const attributes = {
+        type: "button",
+        title: description,
+        "data-name": name,
+        onclick: () => onPick(name),
+      };
       return [name, el("button.node", attributes, el("span", {}, breakable(name)), el("small"))];
     }),
   );
   const versions = `${graph.producer_spec_v1.info.version} → ${graph.producer_spec_v2.info.version}`;
-  const producer = el("div.producer", {}, el("span", {}, graph.producer), el("small", {}, versions));
+  const producer = el(
+    "div.producer",
+    {},
+    el("span", {}, graph.producer),
+    el("small", {}, versions),
+  );
   const alone = [...nodes].filter(([name]) => !cells.has(name)).map(([, node]) => node);
+  const roots = [...cells].filter(([, cell]) => cell.column === 0).map(([name]) => nodes.get(name));
   const toneOf = (node) => node.dataset.tone || (node.ariaPressed === "true" ? "accent" : "");
 
   const direct = band("", [producer, el("div.consumers", {}, alone)], (element) => {
@@ -76,7 +97,11 @@ export function serviceGraph(graph, onPick) {
         : trunk(target.left - GUTTER) + branchOff(target);
       return { d, tone: toneOf(node) };
     });
-    return cells.size ? [{ d: `${trunk(GUTTER / 2)}V${element.offsetHeight}` }, ...wires] : wires;
+    const onward = (node) => ({
+      d: `${trunk(GUTTER / 2)}V${element.offsetHeight}`,
+      tone: toneOf(node),
+    });
+    return [...wires, ...roots.map(onward)];
   });
 
   const linked = [...cells].map(([name, { row, column }]) => {
@@ -84,16 +109,26 @@ export function serviceGraph(graph, onPick) {
     return nodes.get(name);
   });
   const chains = band(".chains", linked, () => {
-    const roots = [...cells].filter(([, cell]) => cell.column === 0).map(([name]) => nodes.get(name));
     const feeds = links.map(([from, to]) => {
       const [source, target] = [nodes.get(from), nodes.get(to)];
       const skipsColumn = cells.get(to).column - cells.get(from).column > 1;
-      const tone = toneOf(source) === toneOf(target) ? toneOf(target) : "";
+      const shared = toneOf(source) === toneOf(target) ? toneOf(target) : "";
+      const tone = [source, target].some((node) => node.matches(":hover, :focus-visible"))
+        ? "near"
+        : shared;
       return { d: feedWire(box(source), box(target), skipsColumn), tone, feed: true };
     });
-    const calls = roots.map((node) => ({ d: `M${GUTTER / 2} 0${branchOff(box(node))}`, tone: toneOf(node) }));
+    const calls = roots.map((node) => ({
+      d: `M${GUTTER / 2} 0${branchOff(box(node))}`,
+      tone: toneOf(node),
+    }));
     return [...calls, ...feeds];
   });
+
+  // Wires cross, so those of the consumer under the pointer or the focus stand out.
+  for (const event of ["pointerover", "pointerleave", "focusin", "focusout"]) {
+    chains.element.addEventListener(event, chains.draw);
+  }
 
   function paint(stateOf) {
     for (const [name, node] of nodes) {
@@ -106,7 +141,8 @@ export function serviceGraph(graph, onPick) {
     chains.draw();
   }
 
-  const legend = "An arrow is a feed: fields that one consumer forwards to another, which may also call the producer itself.";
+  const legend =
+    "An arrow is a feed: fields that one consumer forwards to another, which may also call the producer itself.";
   const element = el(
     "div.graph",
     { role: "group", "aria-label": "Consumers" },

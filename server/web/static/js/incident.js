@@ -12,7 +12,11 @@ export const fieldOf = ({ field_path }) => field_path.match(/^[^.[]*\.?(.*)$/s)[
 
 function consumerCard(consumer, changedNames, checkLabel, onToggle) {
   const { name, description, pinned_version: pin, can_redeploy } = consumer;
-  const check = el("input", { type: "checkbox", "aria-label": `${checkLabel} ${name}`, onchange: onToggle });
+  const check = el("input", {
+    type: "checkbox",
+    "aria-label": `${checkLabel} ${name}`,
+    onchange: onToggle,
+  });
   const status = el("span");
   const reason = el("p.problem", { hidden: true });
   const element = el(
@@ -22,7 +26,11 @@ function consumerCard(consumer, changedNames, checkLabel, onToggle) {
     el("p.muted", {}, description),
     reason,
     traffic(consumer.spec_excerpt, changedNames),
-    el("p.deployment", {}, `${pin ? `Pins ${pin}` : "Pins no version"} · ${can_redeploy ? "can" : "cannot"} redeploy`),
+    el(
+      "p.deployment",
+      {},
+      `${pin ? `Pins ${pin}` : "Pins no version"} · ${can_redeploy ? "can" : "cannot"} redeploy`,
+    ),
   );
   function paint({ picked, locked = false, tone = "", label, why }) {
     Object.assign(check, { checked: picked, disabled: locked });
@@ -38,7 +46,9 @@ export function incidentStage(observation, checkLabel, onToggle) {
   const { service_graph: graph, constraints } = observation;
   const changes = changesOf(graph);
   const lastName = (change) => fieldOf(change).split(".").at(-1).replace("[]", "");
-  const changedNames = new Set(changes.flatMap((change) => [lastName(change), change.to]));
+  const changedNames = new Set(
+    changes.flatMap((change) => [lastName(change) || change.field_path, change.to]),
+  );
 
   const cards = new Map(
     graph.consumers.map((consumer) => [
@@ -46,7 +56,11 @@ export function incidentStage(observation, checkLabel, onToggle) {
       consumerCard(consumer, changedNames, checkLabel, () => onToggle(consumer.name)),
     ]),
   );
-  const list = el("div.traffic", {}, [...cards.values()].map((each) => each.element));
+  const list = el(
+    "div.traffic",
+    {},
+    [...cards.values()].map((each) => each.element),
+  );
   const drawing = serviceGraph(graph, (name) => {
     // In a long list, the consumer that was clicked would be pages away from the graph.
     if (cards.size > 6) list.prepend(cards.get(name).element);
@@ -60,7 +74,12 @@ export function incidentStage(observation, checkLabel, onToggle) {
       `What ${graph.producer} changed`,
       el("span.muted", {}, `${cards.size} consumers`),
       el("ul.changes", {}, changes.map(change)),
-      constraints.length > 0 && el("ul.constraints", { "aria-label": "Constraints" }, constraints.map((text) => el("li", {}, text))),
+      constraints.length > 0 &&
+        el(
+          "ul.constraints",
+          { "aria-label": "Constraints" },
+          constraints.map((text) => el("li", {}, text)),
+        ),
       drawing.element,
     ),
     card("What each consumer sends and reads", null, list),

@@ -39,6 +39,7 @@ async function start(texts) {
     showScenario(episode.scenario);
     showProblem(byId("scenario-problem"));
     render();
+    scrollTo(0, 0);
     return true;
   } catch (error) {
     if (ticket === starts) showProblem(byId("scenario-problem"), error.message);
@@ -98,6 +99,9 @@ function watch(run) {
 async function playOracle(steps) {
   if (episode.done && !(await start(episode.scenario))) return;
   const run = Symbol("run");
+  // Where the form is docked, the scene that the oracle plays on starts below the screen.
+  if (getComputedStyle(byId("move")).position === "sticky")
+    (document.querySelector(".graph") ?? byId("episode")).scrollIntoView();
   watch(run);
   try {
     for (let left = steps; left > 0 && watching === run && !episode.done; left--) {

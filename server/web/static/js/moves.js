@@ -10,11 +10,19 @@ export function moveForm(onSubmit, ...children) {
   return el("form", { onsubmit }, children);
 }
 
+export const captioned = (caption, control) =>
+  el("label.captioned", {}, el("span", {}, caption), control);
+
 export const submitButton = (label) => el("button.primary.grow", { type: "submit" }, label);
 
 export const doneButton = (label, send) => button("", label, () => send({ field_path: "DONE" }));
 
-const PHASE_NAMES = { detection: "Detect", tracing: "Trace", fix_proposal: "Fix", debugging: "Debug" };
+const PHASE_NAMES = {
+  detection: "Detect",
+  tracing: "Trace",
+  fix_proposal: "Fix",
+  debugging: "Debug",
+};
 
 /** The goal, and where this phase stands among the task's. */
 export function goal(task, phase, title, advice) {

@@ -88,7 +88,10 @@ function memberRows(spec, held, path, shared) {
   const rows = unique([...declared, ...required]).flatMap((name) => {
     const schemas = held.map((part) => part.properties?.[name]);
     const place = { ...shared, name, path: childPath(path, name) };
-    return schemaRows(spec, schemas, { ...place, facts: required.includes(name) ? ["required"] : [] });
+    return schemaRows(spec, schemas, {
+      ...place,
+      facts: required.includes(name) ? ["required"] : [],
+    });
   });
   const items = held.map((part) => part.items).filter(Boolean);
   const place = { ...shared, name: "[]", path: `${path}[]` };
@@ -109,20 +112,31 @@ function bodyRows(spec, holder, section) {
   if (!types.length) return [];
   const facts = [...types, ...(holder.required ? ["required"] : [])];
   const { schema } = content["application/json"] ?? content[types[0]];
-  const rows = schemaRows(spec, [schema], { name: "body", path: "", facts, when: "", depth: 0 });
+  const rows = schemaRows(spec, [schema], { name: "(body)", path: "", facts, when: "", depth: 0 });
   return rows.map((row) => ({ ...row, section }));
 }
 
 function operationRows(spec, operation, shared) {
   const responses = Object.entries(operation.responses ?? {});
-  const security = (operation.security ?? spec.security ?? []).map((way) => `security ${json(way)}`);
+  const security = (operation.security ?? spec.security ?? []).map(
+    (way) => `security ${json(way)}`,
+  );
   const facts = [
     ...responses.map(([status]) => `answers ${status}`),
     ...security,
     ...factsOf(operation, ["parameters", "requestBody", "responses", "security"]),
   ];
   return [
-    { section: "operation", name: "operation", path: "", when: "", depth: 0, facts, values: [], rules: [] },
+    {
+      section: "operation",
+      name: "(itself)",
+      path: "",
+      when: "",
+      depth: 0,
+      facts,
+      values: [],
+      rules: [],
+    },
     ...[...shared, ...(operation.parameters ?? [])].flatMap((parameter) =>
       namedRows(spec, parameter.name, parameter, parameter.in),
     ),

@@ -1,6 +1,6 @@
 // A contract beside the payload that it governs.
 
-import { arrowKeys, card, el, reveal, switchable } from "./dom.js";
+import { arrowKeys, breakable, card, el, reveal, switchable } from "./dom.js";
 import { chips, mark, place, rawJson } from "./fields.js";
 import { childPath, outline } from "./outline.js";
 
@@ -10,7 +10,9 @@ const withoutIndexes = (path) => path.replace(/\[\d+\]/g, "[]");
 function withIndexes(path, picked) {
   const indexes = [...picked.matchAll(/\[\d+\]/g)];
   return path.replace(/\[\]/g, (_, at) => {
-    const shared = indexes.find((match) => withoutIndexes(picked.slice(0, match.index)) === path.slice(0, at));
+    const shared = indexes.find(
+      (match) => withoutIndexes(picked.slice(0, match.index)) === path.slice(0, at),
+    );
     return shared?.[0] ?? "[0]";
   });
 }
@@ -23,7 +25,8 @@ function indented(element, depth) {
 function jsonLines(value, onPick, { path = "", key, depth = 0, comma = "" } = {}) {
   const name = key !== undefined && [el("span.key", {}, JSON.stringify(key)), ": "];
   const plain = (...text) => indented(el("div.line", {}, text), depth);
-  const line = (...text) => (path ? indented(place(".line", path, onPick, name, text), depth) : plain(text));
+  const line = (...text) =>
+    path ? indented(place(".line", path, onPick, name, text), depth) : plain(text);
   const members = value !== null && typeof value === "object" ? Object.entries(value) : [];
   if (!members.length) return line(el(`span.${typeof value}`, {}, JSON.stringify(value)), comma);
 
@@ -40,14 +43,14 @@ function jsonLines(value, onPick, { path = "", key, depth = 0, comma = "" } = {}
 }
 
 function fieldRow({ name, path, when, depth, facts }, onPick) {
-  const cells = [el("span.name", {}, name, when && el("small", {}, when)), chips(facts)];
+  const cells = [el("span.name", {}, breakable(name), when && el("small", {}, when)), chips(facts)];
   const row = path ? place(".row", path, onPick, cells) : el("div.row", {}, cells);
   return indented(row, Math.max(depth - 1, 0));
 }
 
 function ruleRow({ field, rule, description }, onPick) {
   const text = el("span.rule", {}, description, el("code", {}, rule));
-  return place(".row", field, onPick, el("span.name", {}, field), text);
+  return place(".row.stacked", field, onPick, el("span.name", {}, field), text);
 }
 
 export function contractAndPayload(spec, payload, onPick) {

@@ -1,4 +1,4 @@
-// The little Markdown that the bug reports use: headings, lists, tables and code spans.
+// The little Markdown that the bug reports use: headings, lists, tables and code.
 
 import { el } from "./dom.js";
 
@@ -7,8 +7,21 @@ const LIST_ITEM = /^(- |\d+\. )/;
 const inline = (text) => text.split("`").map((part, at) => (at % 2 ? el("code", {}, part) : part));
 
 function table([header, , ...rows]) {
-  const row = (tag, line) => el("tr", {}, line.split("|").slice(1, -1).map((cell) => el(tag, {}, inline(cell.trim()))));
-  return el("table", {}, row("th", header), rows.map((line) => row("td", line)));
+  const row = (tag, line) =>
+    el(
+      "tr",
+      {},
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => el(tag, {}, inline(cell.trim()))),
+    );
+  return el(
+    "table",
+    {},
+    row("th", header),
+    rows.map((line) => row("td", line)),
+  );
 }
 
 function block(text) {
@@ -20,4 +33,14 @@ function block(text) {
   return el(text.startsWith("-") ? "ul" : "ol", {}, items);
 }
 
-export const prose = (text) => el("div.prose", {}, text.trim().split(/\n{2,}/).map(block));
+const blocks = (text) =>
+  text
+    .split(/\n{2,}/)
+    .map((each) => each.trim())
+    .filter(Boolean)
+    .map(block);
+
+export function prose(text) {
+  const fenced = (part, at) => (at % 2 ? el("pre.wrapped", {}, part.trimEnd()) : blocks(part));
+  return el("div.prose", {}, text.split(/^```.*\n?/m).map(fenced));
+}

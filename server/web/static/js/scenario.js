@@ -69,6 +69,9 @@ export function scenarioBar(setup, start) {
   for (const id of ["shuffle", "next"]) {
     byId(id).addEventListener("click", () => start(id === "next" ? following() : reseeded()));
   }
+  byId("more").addEventListener("click", ({ target }) => {
+    target.ariaExpanded = target.ariaExpanded !== "true";
+  });
   copies(byId("copy-link"), () => location.href);
 
   const reseeded = () => ({ ...chosen(), seed: "" });

@@ -11,13 +11,20 @@ function removedValues(graph, change) {
   return sideBySide(graph.producer_spec_v1, graph.producer_spec_v2)
     .flatMap((operation) => operation.rows)
     .filter((row) => row.report === change.field_path && row.section === "request")
-    .flatMap(({ before, after }) => (before && after?.values.length ? before.values.filter((value) => !after.values.includes(value)) : []));
+    .flatMap(({ before, after }) =>
+      before && after?.values.length
+        ? before.values.filter((value) => !after.values.includes(value))
+        : [],
+    );
 }
 
 function deprecations(graph) {
   const values = changesOf(graph).map((change) => removedValues(graph, change));
   const fields = changesOf(graph).filter((_, at) => !values[at].length);
-  const lists = { deprecated_fields: unique(fields.map(nameOf)), deprecated_enum_values: values.flat() };
+  const lists = {
+    deprecated_fields: unique(fields.map(nameOf)),
+    deprecated_enum_values: values.flat(),
+  };
   return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length));
 }
 
@@ -31,7 +38,9 @@ export const STRATEGIES = {
   },
   dual_write: {
     summary: "Responses carry the old field beside the new one. Requests are unchanged.",
-    draft: (graph) => ({ emit_fields: unique(changesOf(graph).flatMap((change) => [fieldOf(change), change.to])) }),
+    draft: (graph) => ({
+      emit_fields: unique(changesOf(graph).flatMap((change) => [fieldOf(change), change.to])),
+    }),
   },
   deprecation_window: {
     summary: "v2 gets back what you list, marked deprecated. New requirements stay.",
@@ -39,7 +48,9 @@ export const STRATEGIES = {
   },
   version_bump: {
     summary: "Both versions are served. Only a consumer that pins v1 stays on it.",
-    draft: (graph) => ({ versions: [graph.producer_spec_v1.info.version, graph.producer_spec_v2.info.version] }),
+    draft: (graph) => ({
+      versions: [graph.producer_spec_v1.info.version, graph.producer_spec_v2.info.version],
+    }),
   },
   consumer_patch: {
     summary: "The consumers that you click move to v2, if they can redeploy.",

@@ -25,14 +25,25 @@ export function tracingView(episode, { task, send }) {
 
   function update() {
     picked = new Set([...picked].filter((name) => !isSettled(name)));
-    stage.paint((name) => ({ ...tracedState(episode, name), picked: picked.has(name), locked: isSettled(name) }));
+    stage.paint((name) => ({
+      ...tracedState(episode, name),
+      picked: picked.has(name),
+      locked: isSettled(name),
+    }));
     const chip = (name) => {
-      const remove = button(".small.tinted", `${name} ×`, () => toggle(name));
+      const remove = button(".small.tinted", `${name} ×`, () => {
+        toggle(name);
+        chosen.closest("[tabindex]").focus({ preventScroll: true });
+      });
       remove.ariaLabel = `Remove ${name}`;
       return remove;
     };
-    fill(chosen, picked.size ? [...picked].map(chip) : el("p.muted", {}, "Click consumers in the graph to choose them."));
-    submit.textContent = picked.size === 1 ? "Flag 1 consumer" : `Flag ${picked.size || ""} consumers`;
+    fill(
+      chosen,
+      picked.size ? [...picked].map(chip) : el("p.muted", {}, "Click consumers to choose them."),
+    );
+    submit.textContent =
+      picked.size === 1 ? "Flag 1 consumer" : `Flag ${picked.size || ""} consumers`;
     submit.disabled = !picked.size;
   }
 
@@ -41,10 +52,14 @@ export function tracingView(episode, { task, send }) {
     update();
   }
 
-  const advice = "Read their traffic, then flag them all at once. A flag pages a team, and cannot be taken back.";
+  const advice =
+    "Read their traffic, then flag them all at once. A flag pages a team, and cannot be taken back.";
   return {
     title: "Flag the blast radius",
-    stage: [goal(task, "tracing", "Which consumers does this change break?", advice), stage.elements],
+    stage: [
+      goal(task, "tracing", "Which consumers does this change break?", advice),
+      stage.elements,
+    ],
     form: moveForm(
       () => send({ action_type: "trace_impact", affected_services: [...picked] }),
       chosen,
