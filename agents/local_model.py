@@ -1,0 +1,114 @@
+"""A Transformers model or a LoRA adapter in this process. Needs the `training` extra."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from peft import PeftConfig, PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+
+from .errors import ModelError
+from .players import Completion
+from .prompt import Message
+
+_LOAD_ERRORS = (OSError, ValueError, RuntimeError, ImportError)
+
+
+class LocalModel:
+    """Generates for a whole batch at once; greedily at temperature 0."""
+
+    def __init__(
+        self,
+        name: str,
+        adapter: str | None,
+        dtype: str,
+        in_4bit: bool,
+        *,
+        temperature: float,
+        max_tokens: int,
+    ) -> None:
+        self._tokenizer = load_tokenizer(name)
+        self._model = load_model(name, dtype, in_4bit=in_4bit)
+        if adapter is not None:
+            self._model = _with_adapter(self._model, adapter)
+        sampling = {"do_sample": True, "temperature": temperature, "top_k": 0, "top_p": 1.0}
+        self._generation = {
+            "max_new_tokens": max_tokens,
+            "pad_token_id": self._tokenizer.pad_token_id,
+            # Some models ship a penalty, which would count against copying a field's name.
+            "repetition_penalty": 1.0,
+            **(sampling if temperature else {"do_sample": False}),
+        }
+
+    def complete(self, prompts: Sequence[list[Message]]) -> list[Completion]:
+        batch = self._tokenizer.apply_chat_template(
+            list(prompts), add_generation_prompt=True, padding=True, return_tensors="pt"
+        ).to(self._model.device)
+        with torch.inference_mode():
+            output = self._model.generate(**batch, **self._generation)
+        replies = output[:, batch["input_ids"].shape[1] :]
+        endings = torch.tensor(self._model.generation_config.eos_token_id, device=replies.device)
+        ended = torch.isin(replies, endings).any(dim=1).tolist()
+        texts = self._tokenizer.batch_decode(replies, skip_special_tokens=True)
+        return [Completion(text, not end) for text, end in zip(texts, ended, strict=True)]
+
+
+def _with_adapter(model: Any, adapter: str) -> Any:
+    """Not merged: in 16 bits, merging would round small updates away."""
+    try:
+        return PeftModel.from_pretrained(model, adapter, autocast_adapter_dtype=False)
+    except _LOAD_ERRORS as error:
+        raise ModelError(f"{adapter} could not be loaded as a LoRA adapter: {error}") from error
+
+
+def base_model_of(adapter: str) -> str:
+    try:
+        return str(PeftConfig.from_pretrained(adapter).base_model_name_or_path)
+    except _LOAD_ERRORS as error:
+        raise ModelError(f"{adapter} is not a LoRA adapter: {error}") from error
+
+
+def choose_dtype(name: str) -> torch.dtype:
+    """`auto` is bfloat16 only where the hardware has it: emulated, it is many times slower."""
+    if name != "auto":
+        dtype: torch.dtype = getattr(torch, name)
+        return dtype
+    if torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def load_tokenizer(name: str) -> Any:
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
+    except _LOAD_ERRORS as error:
+        raise ModelError(f"{name} could not be loaded: {error}") from error
+    if tokenizer.chat_template is None:
+        raise ModelError(f"{name} has no chat template. Use an instruction-tuned model.")
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
+
+
+def load_model(name: str, dtype: str, *, in_4bit: bool = False) -> Any:
+    options: dict[str, Any] = {"dtype": choose_dtype(dtype)}
+    if torch.accelerator.is_available():
+        options["device_map"] = "auto"
+    try:
+        if in_4bit:
+            options["quantization_config"] = BitsAndBytesConfig(
+                load_in_4bit=True,
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=options["dtype"],
+            )
+        model: Any = AutoModelForCausalLM.from_pretrained(name, **options)
+    except _LOAD_ERRORS as error:
+        raise ModelError(f"{name} could not be loaded: {error}") from error
+    # Given a slice of the hidden states, PyTorch on a CPU copies the output layer's weights once
+    # for each row of the batch, which takes about as long as all the other layers.
+    model.get_output_embeddings().register_forward_pre_hook(
+        lambda _, inputs: inputs[0].clone(memory_format=torch.contiguous_format)
+    )
+    return model

@@ -1,0 +1,81 @@
+"""One episode at a time, in process or on a server, with observations as plain JSON."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from ..contracts.model import Json
+from ..debugging.errors import GraderBusy, GraderError
+from ..debugging.grader import shared_grader
+from ..server import catalogue, referee
+from ..server.episode import Episode
+from .errors import EnvironmentFailure
+from .prompt import Observation
+
+_BUSY_PAUSE_SECONDS = 0.1
+
+
+class Session(Protocol):
+    """Every failure is an `EnvironmentFailure`, never an observation."""
+
+    def reset(self, options: Mapping[str, Json]) -> Observation: ...
+
+    def step(self, action: Mapping[str, Json]) -> Observation: ...
+
+    def close(self) -> None: ...
+
+
+class LocalSession:
+    """Plays in this process, without importing OpenEnv."""
+
+    _episode: Episode
+
+    def reset(self, options: Mapping[str, Json]) -> Observation:
+        self._episode = catalogue.start(options)
+        return self._episode.observation()
+
+    def step(self, action: Mapping[str, Json]) -> Observation:
+        while True:
+            try:
+                self._episode = referee.play(self._episode, action)
+            except GraderBusy:  # with this run's own diffs, so a place will come free
+                time.sleep(_BUSY_PAUSE_SECONDS)
+            except GraderError as error:
+                raise EnvironmentFailure(f"A diff could not be graded. {error}") from error
+            else:
+                return self._episode.observation()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+def open_session(url: str | None = None) -> Session:
+    if url is None:
+        return LocalSession()
+    from .remote import RemoteSession
+
+    return RemoteSession(url)
+
+
+def why_no_sandbox(url: str | None = None) -> str | None:
+    """Why the environment cannot grade the debugging tasks, or None if it can."""
+    if url is None:
+        status = shared_grader().status()
+        return None if status.available else status.reason
+    from .remote import why_no_remote_sandbox
+
+    return why_no_remote_sandbox(url)
+
+
+@contextlib.contextmanager
+def environment_at(url: str | None, image: str | None = None) -> Iterator[str | None]:
+    """The address of a server that answers and holds our scenarios, or None for in process."""
+    if url is None and image is None:
+        yield None
+        return
+    from .remote import check_server, container
+
+    with contextlib.nullcontext(url) if url else container(str(image)) as address:
+        check_server(address)
+        yield address
