@@ -1,0 +1,106 @@
+"""GRPO with LoRA, rewarded by the environment."""
+
+import contextlib
+import json
+import logging
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from datasets import Dataset
+from peft.helpers import disable_input_dtype_casting
+from transformers import TrainerCallback
+from trl import GRPOConfig, GRPOTrainer
+
+from ..agents.sessions import environment_at, open_session
+from .experiment import LOG_NAME
+from .policy import last_checkpoint, load_policy, trainer_arguments
+from .reward import reward_function
+from .settings import Settings
+from .shared_prompts import SharedPromptTrainer
+from .states import grpo_rows
+from .tool_environment import ContractTools, form_penalty, tool_rows
+
+_WATCHED_STEPS = 10
+_COLLAPSE_SHARE = 0.5
+
+
+def train_grpo(settings: Settings) -> None:
+    """Leaves an adapter and its log in `settings.grpo_dir`. Goes on from the last checkpoint."""
+    with grpo_trainer(settings) as trainer:
+        with disable_input_dtype_casting(trainer.model, active=trainer.args.bf16):
+            trainer.train(resume_from_checkpoint=last_checkpoint(settings.grpo_dir))
+        trainer.save_model()  # which also pushes it, with PUSH_TO_HUB
+
+
+@contextlib.contextmanager
+def grpo_trainer(settings: Settings) -> Iterator[Any]:
+    with environment_at(settings.env_url) as url, contextlib.ExitStack() as sessions:
+
+        def connect() -> Any:
+            return sessions.enter_context(contextlib.closing(open_session(url)))
+
+        if settings.tool_calls:
+            rows: Any = tool_rows(settings)
+            source: dict[str, Any] = {
+                "environment_factory": lambda: ContractTools(connect()),
+                "reward_funcs": form_penalty,
+            }
+        else:
+            rows, source = grpo_rows(settings), {"reward_funcs": reward_function(connect())}
+        warm = settings.warm_dir if settings.warm_examples else None
+        model, tokenizer = load_policy(settings, warm)
+        trainer = SharedPromptTrainer if settings.shares_prompts else GRPOTrainer
+        yield trainer(
+            model=model,
+            processing_class=tokenizer,
+            args=grpo_config(settings),
+            train_dataset=Dataset.from_list(rows),
+            callbacks=[_Journal(settings)],
+            **source,
+        )
+
+
+def grpo_config(settings: Settings) -> Any:
+    completions = settings.prompts_per_step * settings.num_generations
+    # Unshared, a completion is trained on alone, so that memory depends on one prompt's length.
+    batch_size = completions if settings.shares_prompts else 1
+    return GRPOConfig(
+        **trainer_arguments(settings, settings.grpo_dir),
+        max_steps=settings.max_steps,
+        learning_rate=settings.learning_rate,
+        num_generations=settings.num_generations,
+        per_device_train_batch_size=batch_size,
+        gradient_accumulation_steps=completions // batch_size,
+        max_completion_length=settings.max_completion_tokens,
+        temperature=1.0,
+        beta=0.0,
+        loss_type="dapo",
+        # Scaling each group to unit variance would make a gap of 0.1 count like one of 1.8.
+        scale_rewards="batch",
+        shuffle_dataset=False,
+        logging_steps=1,
+        push_to_hub=settings.push_to_hub,
+        hub_model_id=settings.hub_model_id,
+        hub_strategy="end",
+    )
+
+
+class _Journal(TrainerCallback):
+    """Keeps the log on disk, and warns of a collapse to DONE."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._path = settings.grpo_dir / LOG_NAME
+
+    def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # The history is part of a checkpoint, so a resumed run repeats and loses no line.
+        steps = [entry for entry in state.log_history if "reward" in entry]
+        self._path.write_text("".join(f"{json.dumps(s)}\n" for s in steps), encoding="utf-8")
+        if steps and len(steps) % _WATCHED_STEPS == 0:
+            gave_up = fmean(step["share/gave_up"] for step in steps[-_WATCHED_STEPS:])
+            if gave_up > _COLLAPSE_SHARE:
+                logging.getLogger(__name__).warning(
+                    "%.0f%% of recent replies gave up with DONE. Lower TRAIN_DIFFICULTY, or raise "
+                    "WARM_EXAMPLES.",
+                    100 * gave_up,
+                )

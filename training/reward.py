@@ -1,0 +1,111 @@
+"""How a completion is ranked: by the return of playing it and then DONE."""
+
+import json
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, partial
+from statistics import fmean
+from typing import Any
+
+from ..agents.oracle import DONE
+from ..agents.prompt import Message, Observation
+from ..agents.records import signals_of
+from ..agents.reply import parse_reply
+from ..agents.sessions import Session
+from ..server import rubric
+from ..server.actions import Done, read_action
+
+SIGNALS = tuple(value.name for value in vars(rubric).values() if isinstance(value, rubric.Signal))
+
+# How far each kind of reply stays below the worst of a better kind.
+_MARGIN = 0.2
+
+LogMetric = Callable[[str, float], None]
+
+
+class Form(IntEnum):
+    """By return alone, garbage (-0.2) would beat an honest miss (-0.3)."""
+
+    UNDERSTOOD = 0
+    MALFORMED = 1
+    UNPARSED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    total: float
+    form: Form
+    signals: Mapping[str, float]
+    gave_up: bool = False  # DONE, with something still to find or fix
+
+
+def play_out(session: Session, state: str, reply: str) -> Outcome:
+    """Bring the session to the state, play the reply, and end the episode."""
+    played = json.loads(state)
+    before = session.reset(played["options"])
+    for earlier in played["actions"]:
+        before = session.step(earlier)
+
+    action = parse_reply(reply, before["phase"])
+    seen = [session.step(action or {})]
+    while not seen[-1]["done"]:
+        seen.append(session.step(DONE))
+
+    if action is None:
+        form = Form.UNPARSED
+    else:
+        form = Form.MALFORMED if seen[0]["error"] else Form.UNDERSTOOD
+    return Outcome(
+        total=rubric.tidy(sum(observation["reward"] for observation in seen)),
+        form=form,
+        signals=signals_of(seen),
+        gave_up=is_unfinished(before) and isinstance(read_action(action or {}), Done),
+    )
+
+
+def is_unfinished(observation: Observation) -> bool:
+    """Only detection stays open once everything is found."""
+    return bool(observation["phase"] != "detection" or observation["violations_remaining"])
+
+
+def rank(group: Sequence[Outcome]) -> list[float]:
+    """The returns, with each worse form of reply pushed below every reply of a better form."""
+    rewards: dict[int, float] = {}
+    for form in Form:
+        ceiling = min(rewards.values(), default=float("inf")) - _MARGIN
+        rewards |= {i: min(o.total, ceiling) for i, o in enumerate(group) if o.form == form}
+    return [rewards[index] for index in range(len(group))]
+
+
+def rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> list[float]:
+    """Rank each outcome among those of the same problem."""
+    rewards: dict[int, float] = {}
+    for problem in set(problems):
+        group = [index for index, other in enumerate(problems) if other == problem]
+        rewards.update(zip(group, rank([outcomes[index] for index in group]), strict=True))
+    return [rewards[index] for index in range(len(outcomes))]
+
+
+def log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
+    log_metric("return", fmean(outcome.total for outcome in outcomes))
+    log_metric("share/gave_up", fmean(outcome.gave_up for outcome in outcomes))
+    for form in (Form.MALFORMED, Form.UNPARSED):
+        log_metric(f"share/{form.name.lower()}", fmean(o.form == form for o in outcomes))
+    for name in SIGNALS:
+        log_metric(f"signals/{name}", fmean(o.signals.get(name, 0.0) for o in outcomes))
+
+
+def reward_function(session: Session) -> Callable[..., list[float]]:
+    """For `GRPOTrainer`. An `EnvironmentFailure` passes through, and stops the training."""
+
+    def environment(
+        completions: Sequence[list[Message]], state: Sequence[str], log_metric: LogMetric, **_: Any
+    ) -> list[float]:
+        play = cache(partial(play_out, session))
+        replies = [completion[-1].get("content") or "" for completion in completions]
+        outcomes = list(map(play, state, replies))
+        log_outcomes(outcomes, log_metric)
+        return rank_groups(state, outcomes)
+
+    return environment

@@ -1,0 +1,75 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["huggingface-hub>=2.8,<3", "uv"]
+#
+# [tool.hf-jobs]
+# flavor = "l4x1"
+# timeout = "24h"
+# secrets = ["HF_TOKEN"]
+# ///
+"""Train and evaluate the GPU preset on Hugging Face Jobs.
+
+    hf jobs uv run --env SOURCE=you/your-space --env HUB_MODEL_ID=you/contract-guardian \
+        training/run_in_hf_jobs.py
+
+Only this file travels to the job. It installs the project from SOURCE, which is the Space that the
+project was deployed to, or a folder. Every variable of `training/train.py` works here too.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import HfApi
+
+PRESET = os.environ.get("PRESET", "gpu")
+UV = (sys.executable, "-m", "uv")
+
+
+def is_on(name: str, default: str = "") -> bool:
+    return os.environ.get(name, default).strip().lower() in ("1", "true", "yes", "on")
+
+
+def install(source: Path, folder: Path) -> Path:
+    """Make a virtual environment that holds the project, and give its interpreter."""
+    if is_on("USE_UNSLOTH"):
+        requirements = [str(source), "-r", str(source / "training" / "requirements-unsloth.txt")]
+    else:
+        requirements = [f"{source}[gpu]"]
+    subprocess.run([*UV, "venv", "--python", sys.executable, folder], check=True)
+    subprocess.run([*UV, "pip", "install", "--python", folder, *requirements], check=True)
+    return folder / "bin" / "python"
+
+
+def main() -> None:
+    source, model_id = os.environ.get("SOURCE"), os.environ.get("HUB_MODEL_ID", "")
+    push = is_on("PUSH_TO_HUB", default="true")
+    if not source:
+        sys.exit("Set SOURCE to the project's Space, as in --env SOURCE=you/your-space.")
+    if push and not model_id:
+        sys.exit("Set HUB_MODEL_ID: the job's disk is lost when it ends.")
+
+    hub = HfApi()
+    if push:
+        hub.create_repo(model_id, exist_ok=True)  # a token that cannot write fails now
+    results = Path(os.environ.get("RESULTS_DIR") or "results")
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Path(source).resolve()
+        if not project.is_dir():
+            project = Path(scratch) / "source"
+            hub.snapshot_download(source, repo_type="space", local_dir=project)
+        python = install(project, Path(scratch) / "venv")
+        train = [str(python), "-m", "api_contract_validator.training.train"]
+        variables = {"PUSH_TO_HUB": str(push), "RESULTS_DIR": str(results)}
+        finished = subprocess.run(
+            [*train, "--preset", PRESET, "--evaluate"], env=os.environ | variables
+        )
+    if push and results.is_dir():
+        hub.upload_folder(repo_id=model_id, folder_path=results, path_in_repo="results")
+    sys.exit(finished.returncode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Train a model on the environment: `python training/train.py --help`, and docs/training.md."""
+
+import gc
+import os
+from importlib import import_module
+from typing import Annotated, Literal
+
+import typer
+
+from api_contract_validator.agents.config import load_env_file
+from api_contract_validator.agents.errors import RunError
+from api_contract_validator.training.experiment import evaluate_stages, run_stage
+from api_contract_validator.training.settings import Settings, read_settings
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def main(
+    preset: Literal["cpu", "gpu"] = "cpu",
+    evaluate: Annotated[
+        bool, typer.Option("--evaluate", help="Then score every stage, with a table and plots.")
+    ] = False,
+) -> None:
+    """Run the warm start and GRPO, going on from wherever an earlier run stopped.
+
+    Variables such as BASE_MODEL, MAX_STEPS and PUSH_TO_HUB override the preset.
+    """
+    try:
+        load_env_file()
+        settings = read_settings(preset, os.environ)
+        train(settings)
+        if evaluate:
+            from api_contract_validator.training.plot import write_report
+
+            evaluate_stages(settings)
+            write_report(settings.results)
+    except ModuleNotFoundError as error:
+        typer.echo(f"error: {error.name} is not installed. See docs/training.md.", err=True)
+        raise typer.Exit(1) from None
+    except (RunError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        raise typer.Exit(1) from None
+
+
+def train(settings: Settings) -> None:
+    if settings.use_unsloth:
+        import_module("unsloth")  # it patches Transformers and TRL, so it must come before them
+    import torch
+
+    from api_contract_validator.training.grpo import train_grpo
+    from api_contract_validator.training.warm_start import warm_start
+
+    for stage, run in (("warm", warm_start), ("grpo", train_grpo)):
+        if stage in settings.stages:
+            run_stage(settings, stage, run)
+            gc.collect()
+            torch.cuda.empty_cache()
+
+
+if __name__ == "__main__":
+    app()
