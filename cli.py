@@ -29,18 +29,30 @@ def _commands() -> None:
 def check(
     base: Annotated[Path, typer.Argument(help="The document as it was.", readable=False)],
     revision: Annotated[Path, typer.Argument(help="The document as it will be.", readable=False)],
+    # A shell expands `--consumers pacts/*.json` into one option and further arguments.
+    more: Annotated[
+        list[Path] | None, typer.Argument(hidden=True, metavar="more consumers", readable=False)
+    ] = None,
+    consumers: Annotated[
+        list[Path] | None,
+        typer.Option(help="Pact files, declarations or folders of them.", readable=False),
+    ] = None,
     output: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
 ) -> None:
     """List what changed between two Swagger 2.0, OpenAPI 3.0 or 3.1 documents.
 
-    Exits with 0 if nothing breaks, 1 if something does, and 2 if a document cannot be used.
+    Given consumers, also say who breaks, and which migration strategies keep them working.
+
+    Exits with 0 if nothing breaks, 1 for a breaking change or broken consumer, 2 for bad input.
     """
+    if more and not consumers:
+        raise typer.BadParameter("give two documents, and any other file after --consumers")
     from .contracts import render
     from .contracts.check import check as check_change
     from .contracts.errors import DocumentError
 
     try:
-        report = check_change(base, revision)
+        report = check_change(base, revision, [*(consumers or ()), *(more or ())])
     except DocumentError as error:
         typer.echo(f"error: {render.printable(str(error))}", err=True)
         raise typer.Exit(EXIT_UNUSABLE) from None

@@ -1,38 +1,35 @@
 """Checking a change to a real API."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
 
-from .compare import Change, Verdict, compare
+from .compare import compare
 from .loading import StrPath, load_api
 from .model import Api, Json
 from .normalise import normalise
+from .report import VERDICTS, Report
+from .routes import aligned
+
+if TYPE_CHECKING:
+    from .consumers import Consumer
+
+__all__ = ["VERDICTS", "Document", "Report", "as_api", "check"]
 
 Document: TypeAlias = StrPath | Mapping[str, Json] | Api
 
-VERDICTS: tuple[Verdict, ...] = ("breaking", "depends", "safe")
 
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    changes: tuple[Change, ...]  # the breaking ones first, and the safe ones last
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def breaks(self) -> bool:
-        return any(change.verdict == "breaking" for change in self.changes)
-
-    def having(self, verdict: Verdict) -> tuple[Change, ...]:
-        return tuple(change for change in self.changes if change.verdict == verdict)
-
-
-def check(base: Document, revision: Document) -> Report:
+def check(
+    base: Document, revision: Document, consumers: "StrPath | Iterable[StrPath | Consumer]" = ()
+) -> Report:
     """What changed from `base` to `revision`: each a file, a parsed document or an `Api`.
 
-    Raises `DocumentError` if either cannot be used.
+    `consumers` are Pact files, declarations, folders of them, or `Consumer` objects. Given any,
+    the report also says who breaks, and which migration strategies keep everyone working.
+    Raises `DocumentError` if any input cannot be used.
     """
-    old, new = as_api(base), as_api(revision)
+    old = as_api(base)
+    new = aligned(as_api(revision), old)
     warnings = [f"base: {warning}" for warning in old.warnings]
     warnings += [f"revision: {warning}" for warning in new.warnings]
     if set(old.base_paths) - set(new.base_paths) or (new.base_paths and not old.base_paths):
@@ -42,7 +39,13 @@ def check(base: Document, revision: Document) -> Report:
             "paths were compared without it, and consumers must follow it"
         )
     changes = sorted(compare(old, new), key=lambda change: VERDICTS.index(change.verdict))
-    return Report(tuple(changes), tuple(warnings))
+    report = Report(tuple(changes), tuple(warnings))
+    sources = [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
+    if not sources:
+        return report
+    from .impact import with_impact  # pydantic is slow to import
+
+    return with_impact(report, old, new, sources)
 
 
 def as_api(document: Document) -> Api:

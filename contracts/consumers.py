@@ -1,34 +1,57 @@
 """What a consumer sends to a producer, and what it needs back."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from .model import Json
+from .routes import Route
 
 JsonType = Literal["string", "integer", "number", "boolean", "array", "object", "null"]
 
+# In YAML, `[string, null]` holds no second word unless it is quoted.
+_TypeName = Annotated[JsonType, BeforeValidator(lambda name: "null" if name is None else name)]
+
 
 class Declaration(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
 class Read(Declaration):
     """What the consumer's code can handle in one response field."""
 
-    type: JsonType | tuple[JsonType, ...] | None = None  # left out: any
+    type: JsonType | tuple[_TypeName, ...] | None = None  # left out: any
     enum: tuple[Json, ...] | None = None
     optional: bool = False
     fallback: str | None = None  # the field that is read when this one is absent
+    pattern: str | None = None  # the text that it can handle
+    expects: tuple[Json, ...] = ()  # values that must stay possible
+    path: tuple[str, ...] | None = None  # name by name, for a field whose name holds a dot
 
 
 class Call(Declaration):
-    operation: str  # such as `GET /users/{id}`
+    operation: str  # such as `GET /users/{id}` or `GET /v1/users/42`
     sends: Json = None
     reads: dict[str, Read] = {}
     known_fields: tuple[str, ...] | None = None  # given: it rejects a response with any other
     optional: bool = False  # it carries on if the operation is gone
     forwards: dict[str, str] = {}  # a field that was read, to the name it is republished under
+    query: dict[str, Json] = {}  # as on the wire: a list repeats the name
+    headers: dict[str, Json] = {}
+    status: Annotated[int, Field(ge=100, le=599)] | None = None  # left out: any success
+    reads_headers: dict[str, Read] = {}
+
+    def header(self, name: str) -> str | None:
+        """The request header with this lower-case name."""
+        return next((str(v) for k, v in self.headers.items() if k.lower() == name), None)
+
+
+class BoundCall(Call):
+    """A call, with what it leaves unsaid taken from the API that it was written against."""
+
+    routes: tuple[Route, ...]  # it takes the first that exists
+    credentials: dict[str, frozenset[str]] = {}  # each way that it authenticates, with its scopes
+    understood: dict[str, Json] = {}  # see `Request.understanding`
 
 
 class Feed(Declaration):
@@ -48,6 +71,6 @@ class Consumer(Declaration):
     name: str
     description: str = ""
     fields_consumed: tuple[str, ...] = ()  # a summary for readers; replay does not use it
-    spec_excerpt: Traffic
+    spec_excerpt: Traffic = Traffic()
     pinned_version: str | None = None
     can_redeploy: bool = True

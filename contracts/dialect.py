@@ -11,7 +11,7 @@ import jsonschema_rs
 from . import keywords as kw
 from .errors import DocumentError
 from .model import Json, Schema
-from .references import Source, child
+from .references import TRUTHS, Source, child
 from .values import show
 
 _TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
@@ -28,6 +28,7 @@ _DROPPED = frozenset(
     {"$id", "$schema", "$anchor", "$dynamicAnchor", "$defs", "definitions", "$vocabulary"}
     | {"nullable", "x-nullable"}
 )
+_FLAGS = frozenset({"nullable", "x-nullable", "readOnly", "writeOnly", "uniqueItems", "deprecated"})
 _IN_PLACE = ("$ref", "allOf", "anyOf", "oneOf", "not", "if", "const")
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9._-]+")
 _HYPHEN_AFTER_CLASS = re.compile(r"(\\[wdsWDS])-")
@@ -72,6 +73,8 @@ class SchemaReader:
                 self._source.warn(location, "ignored, because it is not a schema")
                 return {kw.UNREADABLE: {"schema": node}}
             return {"not": {}} if node is False else {}
+        if loose := [key for key in _FLAGS.intersection(node) if isinstance(node[key], str)]:
+            node = node | {k: self._source.flag(node, k, location) for k in sorted(loose)}
         schema: Schema = {}
         for key, value in _modernise(node).items():
             reader = _READERS.get(key)
@@ -114,6 +117,8 @@ class SchemaReader:
         return self.define(*self._source.resolve(value, location.removesuffix("/$ref")))
 
     def _schema_or_boolean(self, value: Json, location: str) -> Schema | bool:
+        if isinstance(value, str) and value.lower() in TRUTHS:
+            return TRUTHS[value.lower()]
         return value if isinstance(value, bool) else self.read(value, location)
 
     def _schema_list(self, value: Json, location: str) -> list[Schema]:
@@ -174,7 +179,7 @@ class SchemaReader:
         return {str(key): self._names_list(names, location) for key, names in value.items()}
 
     def _pattern(self, value: Json, location: str) -> str:
-        pattern = _usable_pattern(value) if isinstance(value, str) else None
+        pattern = usable_pattern(value) if isinstance(value, str) else None
         if pattern is None:
             raise _Unreadable("a regular expression")
         return pattern
@@ -237,9 +242,9 @@ _READERS: Mapping[str, _Reader] = {
 def _modernise(node: dict[str, Json]) -> dict[str, Json]:
     """Respell the keywords of earlier drafts."""
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(node.get(flag), bool):
+        if flag in node and str(node[flag]).lower() in TRUTHS:
             node = dict(node)
-            if node.pop(flag) and bound in node:
+            if TRUTHS[str(node.pop(flag)).lower()] and bound in node:
                 node[flag] = node.pop(bound)
     if isinstance(node.get("items"), list):
         node = dict(node)
@@ -271,7 +276,7 @@ def _or_null(schema: Schema) -> Schema:
 
 
 @lru_cache(maxsize=4096)
-def _usable_pattern(pattern: str) -> str | None:
+def usable_pattern(pattern: str) -> str | None:
     # `[\w-.]` is common, and means a literal hyphen wherever it is accepted.
     for spelling in (pattern, _HYPHEN_AFTER_CLASS.sub(r"\1\\-", pattern)):
         try:

@@ -1,7 +1,10 @@
 """Reading documents from files."""
 
 import json
+import math
 import os
+import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
@@ -15,6 +18,8 @@ StrPath: TypeAlias = str | os.PathLike[str]
 MAX_BYTES = 64_000_000  # for one file
 MAX_DEPTH = 200
 MAX_VALUES = 2_000_000  # in a YAML file, with its aliases expanded
+
+_ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w)|\\)")
 
 
 def load_api(path: StrPath) -> Api:
@@ -38,17 +43,25 @@ def load_api(path: StrPath) -> Api:
         raise DocumentError(f"{path}: {error}") from None
 
 
-def read_data(path: StrPath) -> Json:
-    """The JSON or YAML 1.2 in a file, whatever it is called. Raises `DocumentError`."""
+def read_data(path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None = None) -> Json:
+    """The JSON or YAML 1.2 in a file, whatever it is called. Raises `DocumentError`.
+
+    `is_text` says, by its keys, whether an unquoted value is text. Left out, OpenAPI's rules do.
+    """
     text = _read_text(Path(path))
     if not text.strip():
         raise DocumentError(f"{path}: the file is empty")
     try:
-        data = json.loads(text, object_pairs_hook=_unique_keys, parse_constant=str)
+        data = json.loads(
+            _without_half_characters(text),
+            object_pairs_hook=_unique_keys,
+            parse_constant=str,
+            parse_float=_finite,
+        )
     except json.JSONDecodeError as error:
         if Path(path).suffix.lower() == ".json" and text.lstrip().startswith(("{", "[")):
             raise DocumentError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
-        return _parse_yaml(text, path)
+        return _parse_yaml(text, path, is_text)
     except ValueError as error:
         raise DocumentError(f"{path}: {error}") from None
     except RecursionError:
@@ -74,6 +87,17 @@ def _read_text(path: Path) -> str:
         raise DocumentError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
 
 
+def _without_half_characters(text: str) -> str:
+    """JSON can spell half of a surrogate pair, as in a cut-off emoji. No validator takes that."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], text)
+
+
+def _finite(text: str) -> float | str:
+    return float(text) if math.isfinite(float(text)) else text
+
+
 def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     found = dict(pairs)
     if len(found) < len(pairs):
@@ -91,13 +115,15 @@ def _too_deep(data: Json) -> bool:
     return bool(level)
 
 
-def _parse_yaml(text: str, path: StrPath) -> Json:
+def _parse_yaml(
+    text: str, path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None
+) -> Json:
     import yaml  # JSON files do not pay for it
 
     from . import yaml12
 
     try:
-        return yaml12.load(text, yaml12.Limits(MAX_DEPTH, MAX_VALUES))
+        return yaml12.load(text, yaml12.Limits(MAX_DEPTH, MAX_VALUES), is_text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = f":{mark.line + 1}:{mark.column + 1}" if mark else ""

@@ -9,7 +9,7 @@ from . import amend
 from .compare import Change
 from .consumers import Consumer
 from .model import Api, Json
-from .paths import format_path, place
+from .paths import ITEMS, format_path, place
 from .release import Release
 from .replay import spread
 
@@ -34,6 +34,7 @@ class Strategy:
     keys: tuple[str, ...]
     read: Callable[[Release, Patch], Migration]
     draft: Callable[[Release], dict[str, Json]]  # the patch that gives it its best chance
+    amends: bool = True  # its patch names changes, and not versions or consumers
 
 
 def read_patch(release: Release, strategy: str, patch: Patch) -> Migration:
@@ -82,8 +83,8 @@ def _is_called(change: Change, name: str, *, new: bool = False) -> bool:
     field = (*change.field[:-1], change.renamed_to or "") if new else change.field
     operation = change.path.removesuffix(format_path(change.field, " ")[1:])
     whole = place(format_path(field, operation))
-    given = tuple(segment for segment in place(name) if segment != "[]")
-    return given == whole or (bool(field) and 0 < len(given) and given == whole[-len(given) :])
+    given = tuple(segment for segment in place(name) if segment != ITEMS)
+    return given == whole or (bool(field) and len(given) > 0 and given == whole[-len(given) :])
 
 
 def _changes_named(release: Release, names: Iterable[str]) -> list[Change]:
@@ -120,8 +121,12 @@ def _field_alias(release: Release, patch: Patch) -> Migration:
 
 
 def _left_the_response(release: Release, change: Change) -> bool:
-    gone = not amend.options_at(release.revision, change, change.field)
-    return change.side == "response" and bool(change.field) and gone
+    if not change.field or amend.role_of(release.base, change) != "response":
+        return False
+    before, after = (
+        amend.options_at(api, change, change.field) for api in (release.base, release.revision)
+    )
+    return bool(before) and not after
 
 
 def _dual_write(release: Release, patch: Patch) -> Migration:
@@ -185,11 +190,16 @@ def _consumer_patch(release: Release, patch: Patch) -> Migration:
 
 
 def _draft_aliases(release: Release) -> dict[str, Json]:
-    return {"aliases": {c.field[-1]: c.renamed_to for c in release.changes if c.renamed_to}}
+    aliases: dict[str | int, str] = {}
+    for change in release.changes:
+        new = change.renamed_to
+        if new and aliases.setdefault(change.field[-1], new) != new:
+            aliases[change.path] = new  # the same name became another elsewhere
+    return {"aliases": aliases}
 
 
 def _name_of(change: Change) -> str:
-    return format_path(change.field) if change.field else change.path
+    return format_path(change.field) if set(change.field) - {ITEMS} else change.path
 
 
 def _draft_dual_write(release: Release) -> dict[str, Json]:
@@ -202,7 +212,7 @@ def _draft_deprecation(release: Release) -> dict[str, Json]:
     fields, values = [], []
     for change in release.changes:
         removed = amend.removed_values(release.base, release.revision, change)
-        if removed and change.side == "request":
+        if removed and amend.role_of(release.base, change) == "request":
             values += removed
         else:
             fields.append(_name_of(change))
@@ -220,10 +230,12 @@ STRATEGIES: Mapping[str, Strategy] = {
         ("versions",),
         _version_bump,
         lambda release: {"versions": [release.base.version, release.revision.version]},
+        amends=False,
     ),
     "consumer_patch": Strategy(
         ("consumers_to_migrate",),
         _consumer_patch,
         lambda release: {"consumers_to_migrate": list(release.affected)},
+        amends=False,
     ),
 }

@@ -49,6 +49,13 @@ class Operation:
     security: Security = ()
     outbound: bool = False  # a webhook or callback: the provider sends the request
     deprecated: bool = False
+    encodings: Mapping[str, Parameter] = field(
+        default_factory=dict
+    )  # of form fields that state one
+
+    def encoding_of(self, name: str) -> Parameter:
+        """How a field of a form body is written. The schema is left empty."""
+        return self.encodings.get(name) or Parameter(name, "body", False, {}, "form", True)
 
     @property
     def name(self) -> str:

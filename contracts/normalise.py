@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import TypeAlias
 
 from . import keywords as kw
 from .dialect import SchemaReader
 from .errors import DocumentError
+from .media import FORMS, canonical, essence
 from .model import Api, Json, Operation, Parameter, Response, Schema, Security
 from .paths import METHODS, operation_key
 from .references import FileReader, Source
@@ -15,7 +17,7 @@ _Node: TypeAlias = Mapping[str, Json]
 _Located: TypeAlias = tuple[_Node, str]
 
 _LOCATIONS = ("path", "query", "header", "cookie")
-_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_ALLOWANCES = ("allowEmptyValue", "allowReserved")
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 _SWAGGER_FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
 _SWAGGER_SCHEMA_KEYS = (kw.ASSERTIONS - {"required"}) | {"default", "x-nullable"}
@@ -56,6 +58,7 @@ class _OpenApiReader:
         self.source = source
         self.document = source.document
         self.schemas = SchemaReader(source, self.components)
+        self.hosts: list[_Located] = [(self.document, "#")]  # whatever has `servers`
 
     def api(self) -> Api:
         for _, node, location in self.section(self.components):
@@ -83,7 +86,8 @@ class _OpenApiReader:
         return self.source.entries(node, location)
 
     def base_paths(self) -> Iterator[str]:
-        for node, location in self.source.items(self.document.get("servers"), "#/servers"):
+        lists = (self.source.items(host.get("servers"), f"{at}/servers") for host, at in self.hosts)
+        for node, location in chain.from_iterable(lists):
             server, _ = self.source.mapping(node, location)
             url = str(server.get("url", ""))
             for name, variable, at in self.source.entries(server.get("variables"), location):
@@ -126,6 +130,8 @@ class _OpenApiReader:
             if (method := key.upper()) not in METHODS:
                 continue
             operation, at = self.source.mapping(value, at)
+            if not outbound:
+                self.hosts += [h for h in ((item, item_at), (operation, at)) if "servers" in h[0]]
             yield self.operation(method, path, operation, at, shared, outbound)
             for name, callback, where in self.source.entries(
                 operation.get("callbacks"), f"{at}/callbacks"
@@ -166,7 +172,10 @@ class _OpenApiReader:
             },
             security=self.security(node, location, outbound),
             outbound=outbound,
-            deprecated=node.get("deprecated") is True,
+            deprecated=self.source.flag(node, "deprecated", location),
+            encodings=dict(self.encodings(node, location, declared))
+            if any(essence(name) in FORMS for name in content)
+            else {},
         )
 
     def declared_parameters(self, nodes: list[tuple[Json, str]]) -> list[_Located]:
@@ -184,18 +193,18 @@ class _OpenApiReader:
     def parameter(self, name: str, place: str, node: _Node, location: str) -> Parameter:
         content = self.content(node, location)
         media_type = min(content, default="")
-        style, explode = self.serialisation(place, node)
+        style, explode = self.serialisation(place, node, location)
         return Parameter(
             name=name,
             location=place,
-            required=place == "path" or node.get("required") is True,
+            required=place == "path" or self.source.flag(node, "required", location),
             schema=content[media_type] if content else self.parameter_schema(node, location),
             style=style,
             explode=explode,
             description=str(node.get("description") or ""),
-            deprecated=node.get("deprecated") is True,
+            deprecated=self.source.flag(node, "deprecated", location),
             media_type=media_type,
-            allowances=frozenset(k for k in ("allowEmptyValue", "allowReserved") if node.get(k)),
+            allowances=frozenset(k for k in _ALLOWANCES if self.source.flag(node, k, location)),
         )
 
     def parameter_schema(self, node: _Node, location: str) -> Schema:
@@ -204,15 +213,15 @@ class _OpenApiReader:
         inline = {key: value for key, value in node.items() if key in _SWAGGER_SCHEMA_KEYS}
         return self.schemas.read(inline, location)
 
-    def serialisation(self, place: str, node: _Node) -> tuple[str, bool]:
-        style = str(node.get("style", "form" if place in ("query", "cookie") else "simple"))
-        return style, bool(node.get("explode", style == "form"))
+    def serialisation(self, place: str, node: _Node, location: str) -> tuple[str, bool]:
+        style = str(node.get("style", "simple" if place in ("path", "header") else "form"))
+        return style, self.source.flag(node, "explode", location, default=style == "form")
 
     def content(self, node: _Node, location: str) -> dict[str, Schema]:
         content = {}
         for name, value, at in self.source.entries(node.get("content"), f"{location}/content"):
             media, at = self.source.mapping(value, at)
-            content[_media_type(name)] = self.schemas.read(media.get("schema"), f"{at}/schema")
+            content[canonical(name)] = self.schemas.read(media.get("schema"), f"{at}/schema")
         return content
 
     def request_body(
@@ -222,7 +231,21 @@ class _OpenApiReader:
             if parameter["in"] not in _LOCATIONS:
                 self.source.warn(at, "ignored, because OpenAPI 3 takes a body as 'requestBody'")
         body, at = self.source.mapping(operation.get("requestBody"), f"{location}/requestBody")
-        return self.content(body, at), body.get("required") is True
+        return self.content(body, at), self.source.flag(body, "required", at)
+
+    def encodings(
+        self, operation: _Node, location: str, parameters: list[_Located]
+    ) -> Iterator[tuple[str, Parameter]]:
+        body, at = self.source.mapping(operation.get("requestBody"), f"{location}/requestBody")
+        for _, node, media_at in self.source.entries(body.get("content"), f"{at}/content"):
+            stated = self.source.mapping(node, media_at)[0].get("encoding")
+            for name, encoding, where in self.source.entries(stated, f"{media_at}/encoding"):
+                yield name, self.form_field(name, *self.source.mapping(encoding, where))
+
+    def form_field(self, name: str, node: _Node, location: str) -> Parameter:
+        media_types = ",".join(map(canonical, str(node.get("contentType", "")).split(",")))
+        style, explode = self.serialisation("body", node, location)
+        return Parameter(name, "body", False, {}, style, explode, media_type=media_types)
 
     def response(self, operation: _Node, node: _Node, location: str) -> Response:
         headers = {
@@ -256,8 +279,8 @@ class _SwaggerReader(_OpenApiReader):
     def base_paths(self) -> Iterator[str]:
         yield str(self.document.get("basePath") or "").rstrip("/")
 
-    def serialisation(self, place: str, node: _Node) -> tuple[str, bool]:
-        style, explode = super().serialisation(place, {})
+    def serialisation(self, place: str, node: _Node, location: str) -> tuple[str, bool]:
+        style, explode = super().serialisation(place, {}, location)
         if node.get("type") != "array":
             return style, explode
         collection = str(node.get("collectionFormat", "csv"))
@@ -266,7 +289,7 @@ class _SwaggerReader(_OpenApiReader):
     def media_types(self, operation: _Node, key: str) -> list[str]:
         names = operation.get(key, self.document.get(key))
         names = names if isinstance(names, list) else [names]
-        return [_media_type(str(name)) for name in names if name] or ["application/json"]
+        return [canonical(str(name)) for name in names if name] or ["application/json"]
 
     def request_body(
         self, operation: _Node, location: str, parameters: list[_Located]
@@ -275,7 +298,7 @@ class _SwaggerReader(_OpenApiReader):
         for node, at in reversed(parameters):
             if node["in"] == "body":
                 schema = self.parameter_schema(node, at)
-                return dict.fromkeys(consumes, schema), node.get("required") is True
+                return dict.fromkeys(consumes, schema), self.source.flag(node, "required", at)
         fields = [(node, at) for node, at in parameters if node["in"] == "formData"]
         if not fields:
             return {}, False
@@ -284,24 +307,24 @@ class _SwaggerReader(_OpenApiReader):
             "properties": {
                 str(node["name"]): self.parameter_schema(node, at) for node, at in fields
             },
-            "required": [str(node["name"]) for node, _ in fields if node.get("required") is True],
+            "required": [str(n["name"]) for n, at in fields if self.source.flag(n, "required", at)],
         }
-        implied = _FORMS[any(node.get("type") == "file" for node, _ in fields)]
-        media_types = [name for name in consumes if name in _FORMS] or [implied]
+        implied = FORMS[any(node.get("type") == "file" for node, _ in fields)]
+        media_types = [name for name in consumes if name in FORMS] or [implied]
         return dict.fromkeys(media_types, form), bool(form["required"])
+
+    def encodings(
+        self, operation: _Node, location: str, parameters: list[_Located]
+    ) -> Iterator[tuple[str, Parameter]]:
+        for node, at in parameters:
+            if node["in"] == "formData" and node.get("type") == "array":
+                yield str(node["name"]), self.form_field(str(node["name"]), node, at)
 
     def response_content(self, operation: _Node, node: _Node, location: str) -> dict[str, Schema]:
         if "schema" not in node:
             return {}
         schema = self.schemas.read(node["schema"], f"{location}/schema")
         return dict.fromkeys(self.media_types(operation, "produces"), schema)
-
-
-def _media_type(name: str) -> str:
-    """Lower case, and without `charset=utf-8`, which is what is assumed anyway."""
-    essence, *parameters = (part.strip() for part in name.lower().split(";"))
-    kept = sorted(p for p in parameters if p and p.replace('"', "") != "charset=utf-8")
-    return ";".join([essence, *kept])
 
 
 def _credentials(scheme: _Node) -> Iterator[str]:

@@ -14,6 +14,7 @@ from .model import Json
 FileReader: TypeAlias = Callable[[str], Json]
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
 
 def child(location: str, key: object) -> str:
@@ -31,6 +32,18 @@ class Source:
 
     def warn(self, location: str, problem: str) -> None:
         self.warnings[f"{location}: {problem}"] = None
+
+    def flag(
+        self, node: Mapping[str, Json], key: str, location: str, default: bool = False
+    ) -> bool:
+        """A keyword that is true or false, also where it is quoted or spelled as in YAML 1.1."""
+        value = node.get(key, default)
+        if isinstance(value, bool):
+            return value
+        meaning = TRUTHS.get(str(value).lower())
+        if meaning is None:
+            self.warn(f"{location}/{key}", "ignored, because it is not true or false")
+        return default if meaning is None else meaning
 
     def resolve(self, reference: str, location: str) -> tuple[Json, str]:
         """What a reference written at `location` points to, and where that is."""

@@ -27,14 +27,22 @@ class Release:
         return tuple(f for f in replay(consumer, served) if f not in self.standing[consumer.name])
 
 
-def assess(base: Api, revision: Api, consumers: Iterable[Consumer]) -> Release:
-    """Find who breaks if the revision simply replaces the base."""
+def assess(
+    base: Api,
+    revision: Api,
+    consumers: Iterable[Consumer],
+    changes: Iterable[Change] | None = None,
+) -> Release:
+    """Find who breaks if the revision simply replaces the base. `changes` spares comparing them."""
     consumers = tuple(consumers)
     standing, caused = {}, {}
     for consumer in consumers:
         after = replay(consumer, revision)
         before = frozenset(replay(consumer, base) if after else ())
-        standing[consumer.name] = before.intersection(after)
         caused[consumer.name] = tuple(failure for failure in after if failure not in before)
-    changes = tuple(change for change in compare(base, revision) if change.verdict != "safe")
-    return Release(base, revision, changes, consumers, standing, caused, spread(consumers, caused))
+        # A new failure can hide an old one, which comes back once the new one is mended.
+        spoiled = {failure.call for failure in caused[consumer.name]}
+        standing[consumer.name] = frozenset(f for f in before if f in after or f.call in spoiled)
+    changes = compare(base, revision) if changes is None else changes
+    unsafe = tuple(change for change in changes if change.verdict != "safe")
+    return Release(base, revision, unsafe, consumers, standing, caused, spread(consumers, caused))

@@ -3,13 +3,14 @@
 import json
 import re
 
-from .check import VERDICTS, Report
 from .compare import Change
 from .model import Json
 from .paths import format_path
+from .report import VERDICTS, ConsumerResult, Report, StrategyResult
 from .values import show
 
 _WITNESS_LENGTH = 300  # the JSON output has all of it
+_IDLE = "nothing here for it to act on"
 
 
 def printable(text: str) -> str:
@@ -26,6 +27,18 @@ def to_text(report: Report) -> str:
             lines.append(
                 f"{'':<9} {_witness_label(change)}: {show(change.witness, _WITNESS_LENGTH)}"
             )
+    if report.consumers:
+        lines += ["", "Consumers"] if lines else ["Consumers"]
+    for consumer in report.consumers:
+        lines.append(f"{_state(consumer):<9} {consumer.name}")
+        lines += [f"{'':<9} {reason}" for reason in consumer.reasons]
+    lines += ["", "Strategies"] if report.strategies else []
+    for strategy in report.strategies:
+        lines.append(f"{_outcome(strategy):<9} {strategy.name} {_patch(strategy) or ''}".rstrip())
+        if not strategy.passes:
+            broken = f"leaves broken: {', '.join(strategy.left_broken)}"
+            lines.append(f"{'':<9} {broken if strategy.patch else _IDLE}")
+    lines += [""] if report.consumers and report.warnings else []
     lines += [f"warning   {warning}" for warning in report.warnings]
     lines += ["", summary(report)] if lines else [summary(report)]
     return "\n".join(map(printable, lines))
@@ -38,6 +51,16 @@ def to_markdown(report: Report) -> str:
             lines += ["", f"### {verdict.capitalize()}", ""]
             lines += ["| Where | Change | Witness |", "| --- | --- | --- |"]
             lines += map(_row, changes)
+    if report.consumers:
+        lines += ["", "### Consumers", "", "| Consumer | Result | Why |", "| --- | --- | --- |"]
+        lines += [
+            _table_row(code(c.name), _state(c), "<br>".join(map(code, c.reasons)))
+            for c in report.consumers
+        ]
+    if report.strategies:
+        lines += ["", "### Strategies", ""]
+        lines += ["| Strategy | Replay | Patch | Leaves broken |", "| --- | --- | --- | --- |"]
+        lines += map(_strategy_row, report.strategies)
     if report.warnings:
         lines += ["", "### Warnings", ""]
         lines += [f"- {code(warning)}" for warning in report.warnings]
@@ -55,6 +78,17 @@ def _row(change: Change) -> str:
         label = "only the base" if change.accepted_by == "base" else "only the revision"
         part = " this part" if change.witness_field else ""
         cells[2] = f"{label} accepts{part} {code(show(change.witness, _WITNESS_LENGTH))}"
+    return _table_row(*cells)
+
+
+def _strategy_row(strategy: StrategyResult) -> str:
+    patch, broken = _patch(strategy), ", ".join(map(code, strategy.left_broken))
+    return _table_row(
+        code(strategy.name), _outcome(strategy), code(patch) if patch else _IDLE, broken
+    )
+
+
+def _table_row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
@@ -85,6 +119,25 @@ def to_data(report: Report) -> dict[str, Json]:
             }
             for change in report.changes
         ],
+        "consumers": [
+            {
+                "name": consumer.name,
+                "broken": consumer.broken,
+                "reasons": consumer.reasons,
+                "calls": consumer.calls,
+                "unmatched": consumer.unmatched,
+            }
+            for consumer in report.consumers
+        ],
+        "strategies": [
+            {
+                "name": strategy.name,
+                "passes": strategy.passes,
+                "patch": strategy.patch,
+                "left_broken": strategy.left_broken,
+            }
+            for strategy in report.strategies
+        ],
         "warnings": report.warnings,
     }
 
@@ -94,9 +147,26 @@ def to_json(report: Report) -> str:
 
 
 def summary(report: Report) -> str:
-    if not report.changes:
-        return "No changes."
-    return ", ".join(f"{len(report.having(verdict))} {verdict}" for verdict in VERDICTS) + "."
+    counts = ", ".join(f"{len(report.having(verdict))} {verdict}" for verdict in VERDICTS)
+    text = f"{counts}." if report.changes else "No changes."
+    if report.consumers:
+        broken = sum(consumer.broken for consumer in report.consumers)
+        text += f" Consumers broken: {broken} of {len(report.consumers)}."
+    return text
+
+
+def _state(consumer: ConsumerResult) -> str:
+    if consumer.broken:
+        return "broken"
+    return "unmatched" if 0 < consumer.calls == consumer.unmatched else "works"
+
+
+def _outcome(strategy: StrategyResult) -> str:
+    return "passes" if strategy.passes else "fails"
+
+
+def _patch(strategy: StrategyResult) -> str | None:
+    return json.dumps(strategy.patch, ensure_ascii=False) if strategy.patch else None
 
 
 def _where(change: Change) -> str:

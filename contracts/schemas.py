@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from . import keywords as kw
+from .media import is_json
 from .model import Definitions, Json, Schema, Side
 from .patterns import matcher
 from .values import exact, identity, inexact, type_of
@@ -325,14 +326,14 @@ def property_schema(flat: Schema, name: str) -> Schema:
 
 def hidden_properties(flat: Schema, definitions: Definitions, side: Side) -> frozenset[str]:
     """The properties that do not travel on `side`: readOnly in requests, writeOnly in responses."""
-    flag = "readOnly" if side == "request" else "writeOnly"
     properties = flat.get("properties", {})
     return frozenset(
-        name for name, schema in properties.items() if _flagged(schema, flag, definitions)
+        name for name, held in properties.items() if is_hidden(held, definitions, side)
     )
 
 
-def _flagged(schema: Schema, flag: str, definitions: Definitions) -> bool:
+def is_hidden(schema: Schema, definitions: Definitions, side: Side) -> bool:
+    flag = "readOnly" if side == "request" else "writeOnly"
     flat = flatten(schema, definitions)
     if flag in flat or ("anyOf" not in flat and "oneOf" not in flat):
         return flat.get(flag) is True
@@ -345,6 +346,6 @@ def json_schema(content: Mapping[str, Schema]) -> Schema | None:
     if "application/json" in content:
         return content["application/json"]
     for name in sorted(content):
-        if name.partition(";")[0].endswith(("/json", "+json")):
+        if is_json(name):
             return content[name]
     return content.get("application/*", content.get("*/*"))

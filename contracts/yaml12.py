@@ -7,7 +7,7 @@ not text. They also build a tree of nodes first, which is slower, and expand ali
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -24,6 +24,10 @@ _NUMBER = re.compile(
     r"|[-+]?(\.[0-9]+|[0-9]{1,400}(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 )
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
+_TYPED_KEYWORDS = ("enum", "const", "default", "x-extensible-enum")
+_STRING_TYPES = ("string", ["string"], ["string", "null"], ["null", "string"], ["string", None])
+
+_PathTest: TypeAlias = Callable[[tuple[str, ...]], bool]  # a list's items have the key ""
 
 # PyYAML is sometimes installed without libyaml.
 _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -35,10 +39,14 @@ class Limits:
     values: int  # counted with every alias expanded, and long text as several
 
 
-def load(text: str, limits: Limits) -> Json:
-    """The one document in `text`. Keys are strings. Raises `yaml.YAMLError`."""
+def load(text: str, limits: Limits, is_text: _PathTest | None = None) -> Json:
+    """The one document in `text`. Keys are strings. Raises `yaml.YAMLError`.
+
+    As a number, version 1.10 would be 1.1. So a value keeps its spelling where `is_text` says so
+    or, without it, where OpenAPI wants text: in `info.version`, and in a schema of type string.
+    """
     loader = _Loader(text)
-    builder = _Builder(loader.get_event, limits)
+    builder = _Builder(loader.get_event, limits, is_text)
     documents = [(value, mark) for value, mark in builder.documents() if value is not None]
     if len(documents) > 1:
         raise yaml.MarkedYAMLError(
@@ -60,12 +68,26 @@ def _scalar(event: Any) -> Json:
     return float(text) if abs(float(text)) != float("inf") else text
 
 
+def _respelled(value: Json, spellings: list[str]) -> Json:
+    """A value, or a list of them, with each number and boolean as it was written."""
+    items = value if isinstance(value, list) else [value]
+    if sum(isinstance(item, int | float) for item in items) != len(spellings):
+        return value  # an alias, whose spelling is elsewhere
+    written = iter(spellings)
+    items = [next(written) if isinstance(item, int | float) else item for item in items]
+    return items if isinstance(value, list) else items[0]
+
+
 def _refuse(problem: str, event: Any) -> yaml.YAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
 
 
 class _Builder:
-    def __init__(self, next_event: Callable[[], Any], limits: Limits) -> None:
+    def __init__(
+        self, next_event: Callable[[], Any], limits: Limits, is_text: _PathTest | None
+    ) -> None:
+        self.is_text = is_text
+        self.spellings: list[str] = []  # of the numbers and booleans so far
         self.next_event = next_event
         self.limits = limits
         self.anchors: dict[str, tuple[Json, int, int]] = {}  # the value, its size and its depth
@@ -91,8 +113,12 @@ class _Builder:
     def build(self, event: Any, path: tuple[str, ...]) -> Json:
         if type(event) is yaml.ScalarEvent:
             self.count += 1 + len(event.value) // 100
-            # As a number, version 1.10 would be 1.1.
-            return event.value if path == ("info", "version") else _scalar(event)
+            value = _scalar(event)
+            if not isinstance(value, int | float):
+                return value
+            self.spellings.append(event.value)
+            is_text = self.is_text(path) if self.is_text else path == ("info", "version")
+            return event.value if is_text else value
         self.grow(1, len(path) + 1, event)
         if type(event) is yaml.MappingStartEvent:
             return self.mapping(path)
@@ -120,6 +146,7 @@ class _Builder:
     def mapping(self, path: tuple[str, ...]) -> dict[str, Json]:
         own: dict[str, Json] = {}
         merged: dict[str, Json] = {}
+        spelled: dict[str, list[str]] = {}
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             key = self.key(event, path)
             if key == "<<" and not getattr(event, "style", None):
@@ -129,10 +156,16 @@ class _Builder:
                         raise _refuse("<< can only merge mappings", event)
                     merged = source | merged
                 continue
+            start = len(self.spellings)
             value = self.value(self.next_event(), (*path, key))
+            if key in _TYPED_KEYWORDS and not self.is_text:
+                spelled[key] = self.spellings[start:]
             if own.setdefault(key, value) != value:
                 raise _refuse(f"the key {key!r} appears twice, with different values", event)
-        return merged | own if merged else own
+        own = merged | own if merged else own
+        if spelled and own.get("type") in _STRING_TYPES:
+            own |= {key: _respelled(own[key], spellings) for key, spellings in spelled.items()}
+        return own
 
     def key(self, event: Any, path: tuple[str, ...]) -> str:
         if type(event) is yaml.ScalarEvent and not event.anchor:

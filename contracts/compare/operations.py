@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..errors import DocumentError
+from ..media import essence, is_json, within
 from ..model import Api, Operation, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
 from .containers import envelope_of
 from .judge import Judge, Site
 from .nodes import deprecation
-from .parameters import by_identity, parameter_changes, parameters_of
+from .parameters import by_identity, encoding_changes, parameter_changes, parameters_of
 from .security import security_findings
 
 _SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
@@ -67,10 +68,11 @@ def _request_body_changes(
     if bool(old.content) != bool(new.content) and (old if old.content else new).body_required:
         yield judge.change(site, Finding(f"required-body-{'removed' if old.content else 'added'}"))
         return
-    if old.content and new.content and old.body_required != new.body_required:
+    if bool(old.content) == bool(new.content) and old.body_required != new.body_required:
         state = "required" if new.body_required else "optional"
         yield judge.change(site, Finding(f"body-became-{state}"))
     yield from _content_changes(judge, site, old.content, new.content)
+    yield from encoding_changes(judge, site, old, new)
 
 
 def _content_changes(
@@ -81,7 +83,7 @@ def _content_changes(
         return
     paired = set()
     # JSON first: a change that several media types share is reported with the first one's witness.
-    for name in sorted(old, key=lambda name: (not _is_json(name), name)):
+    for name in sorted(old, key=lambda name: (not is_json(name), name)):
         successor, verb = _media_successor(name, old, new)
         if verb:
             detail = f"from {name} to {successor}" if successor else name
@@ -92,7 +94,7 @@ def _content_changes(
     for name in sorted(new.keys() - paired):
         yield judge.change(site, Finding("media-type-added", name))
         # What a range used to govern, its own entry now does.
-        for wider in sorted(key for key in old if _within(name, key))[-1:]:
+        for wider in sorted(key for key in old if within(name, key))[-1:]:
             yield from _body_changes(judge, site, (old[wider], new[name]))
 
 
@@ -102,29 +104,16 @@ def _media_successor(
     """The media type that stands for `name` in the revision, and what happened on the way."""
     if name in new:
         return name, ""
-    if wider := [other for other in new if _within(name, other)]:
+    if wider := [other for other in new if within(name, other)]:
         return max(wider), "widened"
     arrived = sorted(new.keys() - old.keys())
     for other in arrived:
-        if _within(other, name):
+        if within(other, name):
             return other, "narrowed"
     for other in arrived:
-        if _essence(other) == _essence(name) or (_is_json(other) and _is_json(name)):
+        if essence(other) == essence(name) or (is_json(other) and is_json(name)):
             return other, "changed"
     return "", "removed"
-
-
-def _essence(media_type: str) -> str:
-    return media_type.partition(";")[0]
-
-
-def _is_json(media_type: str) -> bool:
-    return _essence(media_type).endswith(("/json", "+json"))
-
-
-def _within(media_type: str, wider: str) -> bool:
-    family = media_type.partition("/")[0]
-    return wider != media_type and wider in ("*/*", f"{family}/*", _essence(media_type))
 
 
 def _body_changes(judge: Judge, site: Site, roots: Pair) -> Iterator[Change]:

@@ -1,12 +1,13 @@
 """Parameters and response headers."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
 from .. import keywords as kw
+from ..media import FORMS, within
 from ..model import Operation, Parameter, Schema
+from ..routes import variables_of
 from ..values import show
 from .changes import Change, Claim, Finding
 from .judge import Judge, Site
@@ -28,7 +29,7 @@ def by_identity(parameters: Iterable[Parameter]) -> Parameters:
 
 def parameters_of(operation: Operation) -> Parameters:
     found = by_identity(operation.parameters)
-    variables = [] if operation.outbound else re.findall(r"\{([^{}]*)\}", operation.path)
+    variables = [] if operation.outbound else variables_of(operation.path)
     for position, name in enumerate(variables):
         # A variable that is not declared is still sent.
         implied = Parameter(name, "path", True, {"type": "string"}, "simple", False)
@@ -53,6 +54,40 @@ def parameter_changes(
         yield judge.change(at(before), finding)
     for after in arrived:
         yield judge.change(at(after), Finding(f"{_member(after).presence}-{noun}-added"))
+
+
+def encoding_changes(judge: Judge, site: Site, old: Operation, new: Operation) -> Iterator[Change]:
+    """How the fields that two form bodies share are written."""
+    versions = judge.versions[site.role]
+    forms = [name for name in FORMS if name in old.content and name in new.content]
+    for name in sorted({*old.encodings, *new.encodings}) if forms else ():
+        schemas = [
+            version.notes(operation.content[forms[0]]).get("properties", {}).get(name)
+            for operation, version in ((old, versions.old), (new, versions.new))
+        ]
+        if None in schemas:
+            continue
+        before, after = old.encoding_of(name), new.encoding_of(name)
+        styled = (
+            replace(field, schema=schema, media_type="")
+            for field, schema in zip((before, after), schemas, strict=True)
+        )
+        found = [*_serialisation(next(styled), next(styled), versions), *_part_types(before, after)]
+        yield from (judge.change(replace(site, field=(name,)), finding) for finding in found)
+
+
+def _part_types(old: Parameter, new: Parameter) -> Iterator[Finding]:
+    before, after = old.media_type.split(","), new.media_type.split(",")
+    if bool(old.media_type) != bool(new.media_type):
+        yield Finding("undecidable", "contentType, which only one version states")
+    elif lost := [name for name in before if not _covered(name, after)]:
+        yield Finding("media-type-removed", ", ".join(lost))
+    elif gained := [name for name in after if not _covered(name, before)]:
+        yield Finding("media-type-added", ", ".join(gained))
+
+
+def _covered(media_type: str, listed: list[str]) -> bool:
+    return any(name == media_type or within(media_type, name) for name in listed)
 
 
 def _member(parameter: Parameter) -> Member:
@@ -104,6 +139,10 @@ def _findings(noun: str, old: Parameter, new: Parameter, versions: Versions) -> 
     yield from deprecation(old.deprecated, new.deprecated)
     for name in sorted(old.allowances ^ new.allowances):
         yield Finding(f"allowance-{'added' if name in new.allowances else 'removed'}", name)
+    yield from _serialisation(old, new, versions)
+
+
+def _serialisation(old: Parameter, new: Parameter, versions: Versions) -> Iterator[Finding]:
     shared = versions.old.cases(old.schema).keys() & versions.new.cases(new.schema).keys()
     if any(_wire_form(old, family) != _wire_form(new, family) for family in shared):
         before, after = (
