@@ -20,7 +20,7 @@ export function projectEditor(original, onEdit) {
   const revert = button(".small", "Revert file", () =>
     load({ ...files, [current]: original[current] }),
   );
-  const edited = () => paths.filter((path) => files[path] !== original[path]);
+  const edited = () => paths.filter((path) => isEditable(path) && files[path] !== original[path]);
 
   function refresh() {
     const lines = text.value.split("\n").length;
