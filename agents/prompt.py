@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..contracts.model import Json
-from .outline import compact, outline_graph, outline_payload, outline_versions
+from ..server.outline import compact, outline
 
 Observation = Mapping[str, Json]
 Message = dict[str, str]
@@ -44,35 +44,29 @@ def render_prompt(
 
 def render_scenario(observation: Observation) -> str:
     """The problem itself: JSON, or at difficulty 1 a short outline."""
-    brief = observation["difficulty"] == 1
-    match observation["phase"]:
-        case "detection":
-            return _detection(observation["api_spec"], observation["payload"], brief)
-        case "tracing":
-            return _graph(observation["service_graph"], brief, for_fix=False)
-        case "fix_proposal":
-            facts = "".join(f"\n- {fact}" for fact in observation["constraints"]) or " none"
-            return (
-                f"{_graph(observation['service_graph'], brief, for_fix=True)}\nConstraints:{facts}"
-            )
-        case _:
-            files = observation["files"].items()
-            return "\n".join(f"{path}\n```python\n{text}```" for path, text in files)
+    phase = observation["phase"]
+    if phase == "debugging":
+        files = observation["files"].items()
+        return "\n".join(f"{path}\n```python\n{text}```" for path, text in files)
+    if observation["difficulty"] == 1:
+        text = outline(phase, observation)
+    elif phase == "detection":
+        text = _detection(observation["api_spec"], observation["payload"])
+    else:
+        text = _graph(observation["service_graph"], for_fix=phase == "fix_proposal")
+    if phase == "fix_proposal":
+        facts = "".join(f"\n- {fact}" for fact in observation["constraints"])
+        text += f"\nConstraints:{facts or ' none'}"
+    return text
 
 
-def _detection(spec: Mapping[str, Json], payload: Json, brief: bool) -> str:
+def _detection(spec: Mapping[str, Json], payload: Json) -> str:
     if "v1" in spec:
-        if brief:
-            return outline_versions(spec["v1"], spec["v2"])
         return f"v1: {compact(spec['v1'])}\nv2: {compact(spec['v2'])}"
-    if brief:
-        return outline_payload(spec, payload)
     return f"api_spec: {compact(spec)}\npayload: {compact(payload)}"
 
 
-def _graph(graph: Mapping[str, Json], brief: bool, *, for_fix: bool) -> str:
-    if brief:
-        return outline_graph(graph, for_fix=for_fix)
+def _graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
     # `fields_consumed` repeats the excerpt, and tracing has no use for pins and freezes.
     unsaid = {"fields_consumed", *(() if for_fix else ("pinned_version", "can_redeploy"))}
     consumers = ({k: v for k, v in c.items() if k not in unsaid} for c in graph["consumers"])

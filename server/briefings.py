@@ -50,7 +50,8 @@ BREAKING_CHANGES = f"""\
 `api_spec` holds two versions of an API, `v1` and `v2`. Report each change that can break a \
 client written for v1, and leave the safe changes alone. A change breaks when v2 may refuse a \
 request that v1 accepted, or may give a response that v1 ruled out. Clients ignore response \
-fields that they do not know. A `default` does not excuse a required field. `readOnly` fields \
+fields that they do not know. A new optional field or parameter is safe. \
+A `default` does not excuse a required field. `readOnly` fields \
 are never sent in requests, nor `writeOnly` fields in responses. `format` is enforced.
 
 {_reporting("POST /orders.total", "breaking_change")} violation_type is always breaking_change.
@@ -73,7 +74,8 @@ handle. The field must be present, unless the read is `optional` or its `fallbac
 there instead. A call with `known_fields` rejects a response that can hold any other field; \
 other calls ignore unknown fields. An `optional` call survives the removal of its operation.
 - `forwards` republishes fields that were read, each under a new name. `feeds` read such fields \
-from another consumer, and may forward them again.
+from another consumer, and may forward them again. What an `optional` read or call does without \
+is forwarded as a harmless default.
 A consumer is affected when its calls work against v1 and can fail against v2, or when it reads \
 from a feed a field that stems from a failing read. When a whole call fails (its operation is \
 gone, its request is refused, or it rejects the response), all of its reads fail."""

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from random import Random
+
+from pydantic_core import from_json
 
 from ..contracts.model import Json
 from ..debugging.catalogue import PROJECT_NAMES, load_project
 from .detection import Detection
 from .episode import Episode
 from .library import Library
-from .material.attempts import UnsupportedError
+from .material.attempts import UnsupportedError, first_fit, require
 from .material.domains import draw_material
 from .material.templates import Material
 from .options import DEFAULT_DIFFICULTY, DIFFICULTIES, ResetError, ResetOptions, read_options
+from .outline import estimate_tokens, outline
 from .phase import Phase
 from .repair import Repair
 from .service_graph import generator as incidents
@@ -22,9 +26,13 @@ from .spec_generator import cross_field, payloads, versions
 from .spec_generator.puzzles import PuzzleMaker
 
 _BUDGET_FACTORS = (1, 1, 1, 1.25, 1.5)
+# Level 1 promises 200 tokens, and 500 for a fix. The rest is for a prompt's closing lines, and for
+# tokenisers that spend more than the estimate.
+_OUTLINE_TOKENS = {"detection": 140, "tracing": 140, "fix_proposal": 350}
 
 # From the options, and the user's document if they name one.
 _Builder = Callable[[ResetOptions, Material | None], tuple[Phase, ...]]
+_Drawer = Callable[[Material, int, Random], tuple[Phase, ...]]  # the int is the difficulty
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,33 +47,39 @@ class Task:
         return math.ceil(self.steps * _BUDGET_FACTORS[difficulty - 1])
 
 
-def _detection(name: str, steps: int, make: PuzzleMaker, summary: str) -> Task:
-    def build(options: ResetOptions, document: Material | None) -> tuple[Phase, ...]:
-        rng = options.random()
-        material = document or draw_material(options.split, rng)
-        return (Detection(make(material, options.difficulty, rng)),)
-
-    return Task(name, summary, ("detection",), steps, build)
-
-
-def _incident(options: ResetOptions, document: Material | None) -> Incident:
-    by_default = (options.difficulty, options.split, document) == (
-        DEFAULT_DIFFICULTY,
-        "train",
-        None,
-    )
-    if by_default and options.seed in FIXED_SEEDS:
-        return fixed_incident(options.seed)
+def _generate(draw: _Drawer, options: ResetOptions, document: Material | None) -> tuple[Phase, ...]:
     rng = options.random()
-    return incidents.generate(
-        document or draw_material(options.split, rng), options.difficulty, rng
-    )
+    material = document or draw_material(options.split, rng)
+
+    def draw_briefly() -> tuple[Phase, ...]:
+        phases = draw(material, options.difficulty, rng)
+        for phase in phases if options.difficulty == 1 else ():
+            tokens = estimate_tokens(outline(phase.name, from_json(phase.scene)))
+            require(tokens <= _OUTLINE_TOKENS[phase.name], "its fields take too many words")
+        return phases
+
+    return first_fit(draw_briefly)
+
+
+def _detection(name: str, steps: int, make: PuzzleMaker, summary: str) -> Task:
+    def draw(material: Material, difficulty: int, rng: Random) -> tuple[Phase, ...]:
+        return (Detection(make(material, difficulty, rng)),)
+
+    return Task(name, summary, ("detection",), steps, partial(_generate, draw))
 
 
 def _graph(name: str, steps: int, phases: tuple[str, ...], summary: str) -> Task:
-    def build(options: ResetOptions, document: Material | None) -> tuple[Phase, ...]:
-        incident = _incident(options, document)
+    def stage(incident: Incident) -> tuple[Phase, ...]:
         return tuple(incident.tracing() if p == "tracing" else incident.fixing() for p in phases)
+
+    def draw(material: Material, difficulty: int, rng: Random) -> tuple[Phase, ...]:
+        return stage(incidents.generate(material, difficulty, rng))
+
+    def build(options: ResetOptions, document: Material | None) -> tuple[Phase, ...]:
+        by_default = options.difficulty == DEFAULT_DIFFICULTY and options.split == "train"
+        if by_default and not document and options.seed in FIXED_SEEDS:
+            return stage(fixed_incident(options.seed))
+        return _generate(draw, options, document)
 
     return Task(name, summary, phases, steps, build)
 
@@ -124,6 +138,7 @@ DEBUGGING_TASKS = tuple(PROJECT_NAMES)
 CONTRACT_TASKS = tuple(name for name in TASKS if name not in DEBUGGING_TASKS)
 
 _NO_DOCUMENTS = Library()
+_SEE_TASKS = "GET /tasks lists what it supports."
 _TRIAL_SEEDS = range(3)
 
 
@@ -137,8 +152,10 @@ def start(raw_options: Mapping[str, Json], library: Library = _NO_DOCUMENTS) -> 
             raise UnsupportedError(lack)
         phases = task.build(options, document)
     except UnsupportedError as lack:
+        if document is None:
+            raise  # a fault of ours: the built-in domains support everything
         where = f"{task.name} at difficulty {options.difficulty}"
-        raise ResetError(f"{options.spec} cannot support {where}: {lack}.") from None
+        raise ResetError(f"{options.spec} cannot support {where}: {lack}. {_SEE_TASKS}") from None
     return Episode(options, task.max_steps(options.difficulty), phases)
 
 

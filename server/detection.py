@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from random import Random
 from typing import ClassVar
 
 from ..contracts.model import Json
-from ..contracts.paths import FieldPath, place
+from ..contracts.paths import FieldPath, format_path, place
 from . import rubric
 from .actions import Report, quote
 from .phase import Turn
@@ -28,7 +29,15 @@ class Puzzle:
     scene: bytes
     findings: tuple[Finding, ...]
     by_place: Mapping[FieldPath, Finding]  # a renamed field is here under both of its names
-    candidates: tuple[str, ...]  # every place worth suspecting, faulty or not, shuffled
+    suspects: tuple[str | FieldPath, ...]  # places worth suspecting, as text or not yet spelled
+    order: int  # the seed of their shuffle
+
+    def candidates(self) -> list[str]:
+        """Every suspect and every fault, shuffled. Few episodes buy a hint, so this waits."""
+        spelled = (path if isinstance(path, str) else format_path(path) for path in self.suspects)
+        paths = list(dict.fromkeys([*spelled, *(finding.field_path for finding in self.findings)]))
+        Random(self.order).shuffle(paths)
+        return paths
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +113,9 @@ class Detection:
         """Each violation has its own fixed companions, so comparing hints singles nothing out."""
         tried = {where for where, _ in self.wrong_reports}
         located = {*self.found, *self.near_misses}
-        findings = {path: self.puzzle.by_place.get(place(path)) for path in self.puzzle.candidates}
+        findings = {
+            path: self.puzzle.by_place.get(place(path)) for path in self.puzzle.candidates()
+        }
         sound = [path for path, finding in findings.items() if finding is None]
         faulty = [path for path, finding in findings.items() if finding is not None]
         hidden = [path for path in faulty if findings[path] not in located]

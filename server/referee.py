@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 
 from ..contracts.model import Json
-from ..debugging.grader import Verdict, shared_grader
 from ..debugging.catalogue import load_project
+from ..debugging.grader import Verdict, shared_grader
 from ..debugging.patches import PatchError
 from .actions import Diff, Move, read_action
 from .catalogue import DEBUGGING_TASKS
@@ -23,7 +23,7 @@ def play(episode: Episode, action: Mapping[str, Json]) -> Episode:
 def grade(episode: Episode, move: Move) -> Grade | None:
     pending = _submit(episode, move)
     try:
-        return pending and pending.result()
+        return pending.result() if pending else None
     except PatchError as error:
         return str(error)
 
@@ -31,7 +31,7 @@ def grade(episode: Episode, move: Move) -> Grade | None:
 async def grade_async(episode: Episode, move: Move) -> Grade | None:
     pending = _submit(episode, move)
     try:
-        return pending and await asyncio.wrap_future(pending)
+        return await asyncio.wrap_future(pending) if pending else None
     except PatchError as error:
         return str(error)
 

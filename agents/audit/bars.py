@@ -31,12 +31,11 @@ def missed_bars(result: Measurement) -> Iterator[str]:
 
 
 def _variety_and_brevity(result: Measurement) -> Iterator[str]:
-    cell = result.cell
     if result.distinct is not None and result.distinct < MIN_DISTINCT:
         yield f"only {result.distinct:.1%} of contracts are distinct"
-    limit = MAX_LEVEL_1_TOKENS[TASKS[cell.task].phases[-1]]
-    if result.longest_scenario >= limit:
-        yield f"a level-1 scenario has {result.longest_scenario} tokens"
+    for phase, tokens in result.longest_outline.items():
+        if tokens >= MAX_LEVEL_1_TOKENS[phase]:
+            yield f"a level-1 {phase} prompt has {tokens} tokens"
 
 
 def _shortcuts(result: Measurement) -> Iterator[str]:

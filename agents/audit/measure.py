@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,13 +14,12 @@ from ...contracts.model import Json
 from ...server import catalogue, referee
 from ...server.episode import Episode
 from ...server.library import configured_library
+from ...server.outline import estimate_tokens
 from ..lazy import LAZY_POLICIES
 from ..oracle import Action, Observation, oracle_plan, working_fixes
-from ..prompt import render_prompt, render_scenario
+from ..prompt import render_prompt
 
 _PROSE = ("description", "title", "version", "example", "examples", "default")
-# One match is about one token of a byte-pair tokeniser that splits numbers into digits.
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,3}|\d|[^\w\s]{1,3}|\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +50,7 @@ class Measurement:
     oracle: Play
     distinct: float | None  # None for a debugging task, which is one project
     longest_prompt: int  # in tokens
-    longest_scenario: int  # the same, without the instructions
+    longest_outline: Mapping[str, int]  # by phase: at level 1, the same without the instructions
     policies: Mapping[str, Play]
     solved_by: Mapping[str, float]  # the share of incidents that each strategy can solve
 
@@ -62,14 +60,16 @@ def measure(cell: Cell) -> Measurement:
     endings: defaultdict[str, list[Play]] = defaultdict(list)
     contracts = set()
     solved_by: Counter[str] = Counter()
-    prompt = scenario = 0
+    outlines: dict[str, int] = {}
+    prompt = 0
 
     def oracle(observation: Observation) -> list[Action]:
-        nonlocal prompt, scenario
+        nonlocal prompt
         messages = render_prompt(observation)
         prompt = max(prompt, sum(count_tokens(message["content"]) for message in messages))
         if cell.difficulty == 1:
-            scenario = max(scenario, count_tokens(render_scenario(observation)))
+            phase = observation["phase"]
+            outlines[phase] = max(outlines.get(phase, 0), count_tokens(messages[-1]["content"]))
         if observation["phase"] == "fix_proposal" and cell.with_policies:
             solved_by.update(working_fixes(observation).keys())
         return oracle_plan(observation)
@@ -90,7 +90,7 @@ def measure(cell: Cell) -> Measurement:
         plays.pop("oracle"),
         None if cell.task in catalogue.DEBUGGING_TASKS else len(contracts) / cell.seeds,
         prompt,
-        scenario,
+        outlines,
         plays,
         {strategy: count / cell.seeds for strategy, count in sorted(solved_by.items())},
     )
@@ -139,7 +139,7 @@ def _without_prose(value: Json, *, names: bool = False) -> Json:
 @cache
 def token_counter(name: str | None) -> Callable[[str], int]:
     if name is None:
-        return lambda text: len(_TOKEN.findall(text))
+        return estimate_tokens
     try:
         from tokenizers import Tokenizer
 

@@ -13,7 +13,8 @@ from ...contracts.model import Api, Definitions, Json, Operation, Schema
 from ...contracts.normalise import normalise
 from ...contracts.paths import ITEMS, FieldPath, format_path, place
 from ...contracts.rules import RULES_KEY, rule_targets
-from ...contracts.schemas import alternatives, type_of
+from ...contracts.schemas import alternatives
+from ...contracts.values import type_of
 from ..oracle import Observation
 
 _ABSENT = object()

@@ -8,7 +8,8 @@ from functools import partial
 from random import Random
 
 from ...contracts.documents import body_schema, success_status
-from ...contracts.examples import NoExample, example
+from ...contracts.errors import NoExample
+from ...contracts.examples import example
 from ...contracts.model import Api, Json, Operation, Parameter, Schema, Side
 from ...contracts.schemas import (
     alternatives,

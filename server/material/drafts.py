@@ -171,7 +171,7 @@ def _share_out(template: Template, scalars: int, shape: Shape, rng: Random) -> d
         if not child.declare and (size := capacity(child, shape.depth - 1, shape.composition))
     }
     parts = rng.sample(list(room), len(room))
-    # A large body should show a union if its level allows them, and a terse one has no room for rows.
+    # A large body shows a union if its level allows them, and a terse one has no room for rows.
     with_union = shape.fields >= _FIELDS_FOR_A_UNION or rng.random() < 0.3
     parts.sort(key=lambda part: (bool(part.tag) != with_union, shape.terse and part.many))
     # Most of a large body is nested, as it is in real APIs.

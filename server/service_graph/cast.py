@@ -40,25 +40,29 @@ class Caster:
     def family(self, twins: int) -> list[Member]:
         """One consumer that the change is meant to break, and its safe twins."""
         uses, rng = self.plot.uses, self.rng
-        aside = (
-            rng.choice(uses.tolerant or [{}]) if rng.random() < 0.75 else rng.choice(uses.fragile)
-        )
+        aside = rng.choice(uses.tolerant or [{}]) if rng.random() < 0.75 else self._bait()
         fragile = self._member(rng.choice(uses.fragile), aside, fragile=True)
         return [fragile, *(self.safe(migrant=index == 0) for index in range(twins))]
 
+    def _bait(self) -> Use:
+        """A use that would break, if it were not made of the sibling."""
+        return self.rng.choice([*self.plot.uses.fragile, *self.plot.uses.decoys])
+
     def safe(self, *, migrant: bool = False) -> Member:
-        uses, rng = self.plot.uses, self.rng
+        uses, sibling, rng = self.plot.uses, self.plot.sibling, self.rng
         if migrant and uses.strict_migrant:
-            return self._member(
-                uses.migrated or {}, rng.choice(uses.fragile), migrated=True, strict=True
-            )
-        migrated = uses.migrated is not None and (migrant or not uses.tolerant)
-        use = uses.migrated or {} if migrated else rng.choice(uses.tolerant)
+            use = rng.choice(uses.migrated or [{}])
+            return self._member(use, self._bait(), migrated=True, strict=True)
+        if sibling and not (uses.tolerant or migrant):
+            # Otherwise every safe consumer would have moved on, and the pins would tell.
+            return Member([self._call(sibling, self._bait()), self._call(sibling, self._bait())])
+        migrated = bool(uses.migrated) and (migrant or not uses.tolerant)
+        use = rng.choice(uses.migrated if migrated else uses.tolerant)
         if self.plot.side == "response" and not migrated and rng.random() < 0.15:
             use = {}
         mentioned = bool(self.plot.path) and self.plot.path[-1] in use
         relaxed = mentioned and uses.tolerant and rng.random() < 0.2
-        aside = rng.choice(uses.tolerant if relaxed else uses.fragile)
+        aside = rng.choice(uses.tolerant) if relaxed else self._bait()
         return self._member(use, aside, migrated=migrated)
 
     def _member(
@@ -167,9 +171,7 @@ class Caster:
     def _publish(self, member: Member) -> list[tuple[Member, str, str]]:
         """Each call forwards one field: the changed one, if it reads that."""
         uses = self.plot.uses
-        changed = {
-            name for use in (*uses.fragile, *uses.tolerant, uses.migrated or {}) for name in use
-        }
+        changed = {name for use in (*uses.fragile, *uses.tolerant, *uses.migrated) for name in use}
         published: list[tuple[Member, str, str]] = []
         for call in member.calls:
             stems = {

@@ -1,6 +1,6 @@
 """The changes that a producer makes to one field, and the ways in which consumers use it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -10,6 +10,9 @@ from ..material.edits import change_type, rename
 
 # How a call uses the field: by name, a read (in a response) or a value (in a request).
 Use = dict[str, Json]
+
+# Of renames that an alias can mend, those that change the value too, as all the others do.
+_REVALUED_SHARE = 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +41,9 @@ class Uses:
 
     fragile: list[Use]
     tolerant: list[Use]  # work with both versions
-    migrated: Use | None = None  # works with v2 alone
+    migrated: Sequence[Use] = ()  # work with v2 alone
     strict_migrant: bool = False  # someone knows exactly v2's fields
+    decoys: Sequence[Use] = ()  # would defeat an alias, but are only ever made of the sibling
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +53,13 @@ class Kind:
     stage: Callable[[Stage, Random], Uses]
 
 
-def json_type(field: Draft) -> Json:
-    return field.kind if field.array is None else "array"
+def _types(field: Draft) -> list[Json]:
+    return [field.kind if field.array is None else "array", *["null"] * field.nullable]
 
 
-def _either_type(stage: Stage) -> Json:
-    types = list(dict.fromkeys(json_type(spot.field) for spot in (stage.old, stage.new)))
+def json_type(*fields: Draft) -> Json:
+    """What a read must handle to cope with each of the fields."""
+    types = list(dict.fromkeys(kind for field in fields for kind in _types(field)))
     return types if len(types) > 1 else types[0]
 
 
@@ -78,15 +83,21 @@ def _fragile_reads(stage: Stage) -> list[Use]:
 def _response_renamed(stage: Stage, rng: Random) -> Uses:
     old, new = stage.old.field, stage.new.field
     rename(old, new)
-    if stage.against_alias:
-        change_type(new)
-    either = _either_type(stage)
+    if stage.against_alias or rng.random() < _REVALUED_SHARE:
+        if new.kind == "string" and rng.random() < 0.7:
+            new.nullable = True
+        else:
+            change_type(new)
+    either = json_type(old, new)
     tolerant = [
         _read(old, optional=True),
         _read(old, type=either, fallback=new.name),
         _read(new, type=either, fallback=old.name),
     ]
-    return Uses(_fragile_reads(stage), tolerant, _read(new), stage.against_restoring)
+    lenient = [_read(old, type=either)]
+    picky = [use for use in _fragile_reads(stage) if use not in lenient] or lenient
+    fragile, decoys = (picky * 2 + lenient, []) if stage.against_alias else (lenient, picky)
+    return Uses(fragile, tolerant, [_read(new)], stage.against_restoring, decoys)
 
 
 def _response_removed(stage: Stage, rng: Random) -> Uses:
@@ -99,8 +110,8 @@ def _response_retyped(stage: Stage, rng: Random) -> Uses:
     old, new = stage.old.field, stage.new.field
     change_type(new)
     fragile = [_read(old), _read(old, optional=True), _read(old, type=[old.kind, "null"])]
-    migrated = _read(new) if stage.against_restoring else None
-    return Uses(fragile, [_read(old, type=_either_type(stage))], migrated)
+    migrated = [_read(new)] if stage.against_restoring else []
+    return Uses(fragile, [_read(old, type=json_type(old, new))], migrated)
 
 
 def _response_enum_widened(stage: Stage, rng: Random) -> Uses:
@@ -116,7 +127,7 @@ def _response_enum_widened(stage: Stage, rng: Random) -> Uses:
 
     fragile = [knowing(*values), knowing(*values, *unused[:1])]
     tolerant = [knowing(*values, added), knowing(*values, added), _read(old)]
-    return Uses(fragile, tolerant, knowing(*kept, added) if stage.against_restoring else None)
+    return Uses(fragile, tolerant, [knowing(*kept, added)] if stage.against_restoring else [])
 
 
 def _response_nullable(stage: Stage, rng: Random) -> Uses:
@@ -130,8 +141,8 @@ def _response_optional(stage: Stage, rng: Random) -> Uses:
     return Uses(_fragile_reads(stage), [_read(stage.old.field, optional=True)])
 
 
-def _sent(field: Draft, rng: Random) -> Use:
-    return {field.name: field.sample(rng)}
+def _sendings(field: Draft, rng: Random) -> list[Use]:
+    return [{field.name: field.sample(rng)} for _ in range(4)]
 
 
 def _set_required(stage: Stage, required: bool) -> None:
@@ -150,24 +161,27 @@ def _request_renamed(stage: Stage, rng: Random) -> Uses:
     _close(stage)
     _set_required(stage, stage.against_restoring)
     rename(old, new)
-    if stage.against_alias:
-        change_type(new)
-    return Uses([_sent(old, rng) for _ in range(3)], [] if new.required else [{}], _sent(new, rng))
+    fragile, nulls = _sendings(old, rng), []
+    if stage.against_alias or rng.random() < _REVALUED_SHARE:
+        old.nullable = stage.sibling.field.nullable = True
+        nulls = [{old.name: None}] * 4
+    fragile, decoys = (fragile[:1] + nulls, []) if stage.against_alias else (fragile, nulls)
+    return Uses(fragile, [] if new.required else [{}], _sendings(new, rng), decoys=decoys)
 
 
 def _request_removed(stage: Stage, rng: Random) -> Uses:
     _close(stage)
     _set_required(stage, False)
     stage.new.holder.children.remove(stage.new.field)
-    return Uses([_sent(stage.old.field, rng) for _ in range(3)], [{}])
+    return Uses(_sendings(stage.old.field, rng), [{}])
 
 
 def _request_retyped(stage: Stage, rng: Random) -> Uses:
     old, new = stage.old.field, stage.new.field
     _set_required(stage, False)
     change_type(new)
-    migrated = _sent(new, rng) if stage.against_restoring else None
-    return Uses([_sent(old, rng) for _ in range(3)], [{}], migrated)
+    migrated = _sendings(new, rng) if stage.against_restoring else []
+    return Uses(_sendings(old, rng), [{}], migrated)
 
 
 def _request_enum_narrowed(stage: Stage, rng: Random) -> Uses:
@@ -181,19 +195,19 @@ def _request_enum_narrowed(stage: Stage, rng: Random) -> Uses:
 def _request_now_requires(stage: Stage, rng: Random) -> Uses:
     _set_required(stage, False)
     stage.new.field.required = True
-    return Uses([{}], [_sent(stage.new.field, rng) for _ in range(3)])
+    return Uses([{}], _sendings(stage.new.field, rng))
 
 
 def _request_gains_required(stage: Stage, rng: Random) -> Uses:
     uses = _request_now_requires(stage, rng)
     stage.old.holder.children.remove(stage.old.field)
-    return replace(uses, tolerant=[], migrated=uses.tolerant[0])
+    return replace(uses, tolerant=[], migrated=uses.tolerant)
 
 
 def _request_refuses_null(stage: Stage, rng: Random) -> Uses:
     old = stage.old.field
     old.nullable = stage.sibling.field.nullable = True
-    return Uses([{old.name: None}], [_sent(stage.new.field, rng) for _ in range(3)])
+    return Uses([{old.name: None}], _sendings(stage.new.field, rng))
 
 
 def _any(field: Draft) -> bool:
@@ -211,16 +225,20 @@ def _is_number(field: Draft) -> bool:
 RESPONSE_RENAMED = Kind("response", lambda f: f.template.aka and _unlisted(f), _response_renamed)
 RESPONSE_REMOVED = Kind("response", _any, _response_removed)
 REQUEST_RENAMED = Kind("request", lambda f: f.template.aka and _unlisted(f), _request_renamed)
-RESTORABLE = (
+# Bringing v1's field back can be made to fail for these, by a consumer that has moved on.
+CONTESTED = (
     RESPONSE_RENAMED,
     RESPONSE_REMOVED,
     REQUEST_RENAMED,
     Kind("response", _is_number, _response_retyped),
     Kind("response", lambda f: f.scalar and f.scalar.spare, _response_enum_widened),
+    Kind("request", _is_number, _request_retyped),
+)
+# For these it always works, so only a constraint can stand in its way.
+UNCONTESTED = (
     Kind("response", _unlisted, _response_nullable),
     Kind("response", _any, _response_optional),
     Kind("request", _any, _request_removed),
-    Kind("request", _is_number, _request_retyped),
     Kind("request", lambda f: len(f.schema.get("enum", ())) > 2, _request_enum_narrowed),
     Kind("request", _unlisted, _request_refuses_null),
 )

@@ -29,7 +29,7 @@ TOPICS: Mapping[str, Topic] = {
         (
             "A v1 field may stay in v2's own responses only if it is marked deprecated.",
             "Audit forbids v2 to write an old field as a regular one; it must carry a sunset date.",
-            "The producer may not emit an old field as a lasting part of v2, with no end announced.",
+            "The producer may not emit an old field in v2 unless it is announced as deprecated.",
         ),
         (
             "A v1 field may stay in v2's own responses whether or not it is marked deprecated.",

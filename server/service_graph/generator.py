@@ -35,33 +35,34 @@ class Level:
     other_fields: int
     constraints: int  # harmless ones fill the list up to this length
     one_strategy: bool = False
-    max_bytes: int = 45_000
 
 
 LEVELS = (
-    Level((1,), (1,), 2, (0,), Shape(2, terse=True), 0, constraints=1, max_bytes=2_300),
+    Level((1,), (1,), 2, (0,), Shape(2, terse=True), 0, constraints=1),
     Level((1,), (2,), 2, (0,), Shape(4), 1, constraints=2),
     Level((1, 1, 2), (2, 3), 3, (0, 1), Shape(5), 1, constraints=3),
     Level((2,), (3, 4), 3, (2,), Shape(5, 1, references=True), 1, constraints=4),
     Level((3,), (5, 6), 3, (3,), Shape(5, 1, references=True), 1, constraints=4, one_strategy=True),
 )
 
+_MAX_BYTES = 45_000  # of the graph, which bounds the prompt
+# The kind of change says which schema strategy might work, so those three share one third.
 _WINNERS = {
-    "field_alias": 0.14,
-    "dual_write": 0.12,
-    "deprecation_window": 0.14,
-    "version_bump": 0.26,
-    "consumer_patch": 0.34,
+    "field_alias": 0.12,
+    "dual_write": 0.08,
+    "deprecation_window": 0.12,
+    "version_bump": 0.32,
+    "consumer_patch": 0.36,
 }
 # The changes that each of the three schema strategies can mend. None removes an operation.
 _MENDS: Mapping[str, Sequence[Kind | None]] = {
     "field_alias": (changes.RESPONSE_RENAMED, changes.REQUEST_RENAMED),
     "dual_write": (changes.RESPONSE_RENAMED, changes.RESPONSE_REMOVED),
-    "deprecation_window": (*changes.RESTORABLE, None),
+    "deprecation_window": (*changes.CONTESTED * 3, *changes.UNCONTESTED, None),
 }
-_NEW_REQUIREMENT_SHARE = {"version_bump": 0.1, "consumer_patch": 0.25}
-_BY_CONSTRAINT_SHARE = 0.12  # of rivals that a constraint defeats although a detail could
-_IDLE_CONSTRAINT_SHARE = 0.1  # of rivals that are forbidden although they fail anyway
+_NEW_REQUIREMENT_SHARE = {"version_bump": 0.05, "consumer_patch": 0.25}
+_BY_CONSTRAINT_SHARE = 0.04  # of rivals that a constraint defeats although a detail could
+_IDLE_CONSTRAINT_SHARE = 0.05  # of rivals that are forbidden although they fail anyway
 _FLAGGED_SHARE = 0.35  # of consumers that are unpinned, and of those that are frozen
 
 
@@ -98,7 +99,7 @@ def _draw(material: Material, service: Service, level: Level, winner: str, rng: 
         **_documents(service.name, version, plots),
         "consumers": consumers,
     }
-    require(len(to_json(graph)) <= level.max_bytes, "its schemas are too long")
+    require(len(to_json(graph)) <= _MAX_BYTES, "its schemas are too long")
 
     release = release_of(graph)
     paths = {change.path for change in release.changes}
@@ -118,7 +119,9 @@ def _draw(material: Material, service: Service, level: Level, winner: str, rng: 
 
 def _draw_kinds(winner: str, level: Level, rng: Random) -> list[Kind | None]:
     # Whoever wins, the changes are ones that a schema strategy might have mended.
-    lead = winner if winner in _MENDS else rng.choices(list(_MENDS), (1, 1, 2))[0]
+    lead = (
+        winner if winner in _MENDS else rng.choices(list(_MENDS), [_WINNERS[s] for s in _MENDS])[0]
+    )
     kinds = rng.choices(_MENDS[lead], k=rng.choice(level.changes))
     if rng.random() < _NEW_REQUIREMENT_SHARE.get(winner, 0):
         kinds[0] = rng.choice(changes.NEW_REQUIREMENTS)
@@ -136,7 +139,7 @@ def _draw_plots(
     names = [plot.mention for plot in plots]
     require(len(set(names)) == len(names), "its changed fields share their names")
     can_forward = any(plot.side == "response" for plot in plots)
-    if endpoints_with(service, "response") and min(level.hops):
+    if endpoints_with(service, "response") and 0 not in level.hops:
         require(can_forward, "it has no response to forward")
     return plots
 

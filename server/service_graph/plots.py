@@ -76,7 +76,7 @@ def draw_plot(
 
     old = _operation(endpoint, side, body, rng)
     other = None if shape.terse else _sibling_of(endpoint, free, side, same_path=not kind, rng=rng)
-    sibling = other and _operation(other, side, body.copy(), rng)
+    sibling = _operation(other, side, body.copy(), rng) if other else None
     if kind is None:
         return Plot(kind, side, old, None, sibling, (), Uses([{}], [{}]))
 

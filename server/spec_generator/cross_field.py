@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from pydantic_core import to_json
-
 from ...contracts.documents import payload_violations
 from ...contracts.model import Json, Schema
 from ...contracts.paths import format_path
@@ -31,7 +29,6 @@ class Level:
     row_rules: int = 0
     rows: int = 0
     time_zones: bool = False
-    max_bytes: int = 30_000
 
     @property
     def checks(self) -> int:
@@ -40,7 +37,7 @@ class Level:
 
 
 LEVELS = (
-    Level(1, rules=2, max_bytes=1_250),
+    Level(1, rules=2),
     Level(3, rules=5, tables=1, row_rules=2, rows=2),
     Level(7, rules=12, tables=2, row_rules=3, rows=3),
     Level(9, rules=14, tables=2, row_rules=4, rows=3, time_zones=True),
@@ -77,7 +74,6 @@ class _Form:
         body = Draft(Template(""), "", {RULES_KEY: self._shown}, children=self._members)
         operation = OperationDraft("POST", f"/{form.plural}", "201", request=body)
         document = write_document(form.service, draw_version(rng), [operation])
-        require(len(to_json([document, self._payload])) <= level.max_bytes, "its rules are long")
 
         violations = payload_violations(document, self._payload)
         kinds = [violation.violation_type for violation in violations]
@@ -88,7 +84,7 @@ class _Form:
         findings = [
             Finding(format_path(v.path), v.violation_type, v.description) for v in violations
         ]
-        targets = [format_path(path) for path in rule_targets(self._shown, self._payload)]
+        targets = rule_targets(self._shown, self._payload)
         # With so few rules, a hint is filled up with the fields that they compare against.
         return make_puzzle(scene, findings, targets if level.tables else self._payload, rng)
 

@@ -45,6 +45,7 @@ class Site:
 
 @dataclass(frozen=True, slots=True)
 class Oddity:
+    keyword: str  # that the field's schema must have
     weight: float
     fits: Callable[[Site], object]
     apply: Callable[[Site, Random, bool], None]  # the flag: whether the schema is to refuse it
@@ -134,6 +135,9 @@ def _repeated_item(site: Site, rng: Random, faulty: bool) -> None:
     site.draft.array["uniqueItems"] = faulty
 
 
+_SEPARATOR = re.compile(r"[-_](?![^[]*\])")  # outside any character class
+
+
 def _miswritten_codes(value: str) -> list[str]:
     slips = [value.lower(), value.upper(), re.sub(r"[-_]", "", value, count=1)]
     if len(value) <= 16:
@@ -148,13 +152,21 @@ def _code_slips(site: Site) -> list[str]:
 
 def _miswritten_code(site: Site, rng: Random, faulty: bool) -> None:
     slip = rng.choice(_code_slips(site))
-    same_length = len(slip) == len(site.value)
-    if faulty or same_length:
-        site.put(slip, rng)
-    if not faulty and same_length:
-        site.schema["pattern"] = _in_either_case(site.schema["pattern"])
-        if not re.search(site.schema["pattern"], slip):
-            del site.schema["pattern"]
+    if not faulty:
+        pattern = site.schema["pattern"]
+        lenient = (_in_either_case(pattern), _SEPARATOR.sub(r"\g<0>?", pattern, count=1))
+        allowing = next((p for p in lenient if _matches(p, slip)), None)
+        if allowing is None:
+            return  # a wrong length looks like nothing, so the right one is its twin
+        site.schema["pattern"] = allowing
+    site.put(slip, rng)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    try:
+        return bool(re.search(pattern, text))
+    except re.error:  # a user's pattern may not survive being made lenient
+        return False
 
 
 def _in_either_case(pattern: str) -> str:
@@ -196,34 +208,40 @@ def _stranger(site: Site, rng: Random, faulty: bool) -> None:
     site.owner.schema["additionalProperties"] = not faulty
 
 
-def _is_listed(site: Site) -> bool:
-    return "enum" in site.schema
+def _is_unlisted(site: Site) -> bool:
+    """A null or a number in an enum breaks two keywords at once, so no oddity puts one there."""
+    return "enum" not in site.schema
 
 
-def _has_room_above(site: Site, step: float) -> bool:
-    return bool(site.value + step <= site.schema.get("maximum", site.value + step))
+def _has_room_above(site: Site) -> bool:
+    raised = site.value + site.schema.get("multipleOf", 1)
+    return bool(raised <= site.schema.get("maximum", raised))
 
 
 def _is_plain_integer(site: Site) -> bool:
-    return site.draft.kind == "integer" and not site.schema.keys() & {"multipleOf", "format"}
+    plain = site.draft.kind == "integer" and not site.schema.keys() & {"multipleOf", "format"}
+    return plain and _has_room_above(site)
 
 
-# A null or a number in an enum breaks two keywords at once, so no oddity puts one there.
-STRANGER = Oddity(1, lambda s: s.owner.unused(), _stranger, structural=True)
+def _is_list(site: Site) -> bool:
+    return site.draft.array is not None
+
+
+STRANGER = Oddity("type", 1, lambda s: s.owner.unused(), _stranger, structural=True)
 ODDITIES = (
-    Oddity(1, lambda s: not s.draft.template.essential, _absent, structural=True),
-    Oddity(0.5, lambda s: not _is_listed(s), _null, structural=True),
-    Oddity(1.2, lambda s: s.draft.kind != "string", _quoted, structural=True),
-    Oddity(0.4, lambda s: _is_plain_integer(s) and _has_room_above(s, 1), _fractional, True),
-    Oddity(6, lambda s: s.draft.scalar and s.draft.scalar.spare, _unlisted),
-    Oddity(0.5, lambda s: _is_listed(s) and not s.repeated and s.value.islower(), _shouted),
-    Oddity(3, lambda s: "maximum" in s.schema, _near_the_limit),
-    Oddity(0.6, lambda s: "maximum" in s.schema and not s.repeated, _on_the_limit),
-    Oddity(2, lambda s: "multipleOf" in s.schema and _has_room_above(s, s.schema["multipleOf"]), _off_step),
-    Oddity(3, lambda s: "maxLength" in s.schema and not s.repeated and len(s.value) > 11, _long_text),
-    Oddity(1.5, lambda s: s.draft.array is not None and len(s.path) == 1, _crowded),
-    Oddity(0.7, lambda s: s.draft.array is not None, _repeated_item),
-    Oddity(4, lambda s: "pattern" in s.schema and _code_slips(s), _miswritten_code),
-    Oddity(2, lambda s: s.schema.get("format") in _FORMAT_SLIPS, _miswritten_format),
-    Oddity(2, lambda s: s.schema.get("format") in ("date", "date-time"), _end_of_month),
-)  # fmt: skip
+    Oddity("type", 1, lambda s: not s.draft.template.essential, _absent, structural=True),
+    Oddity("type", 0.5, _is_unlisted, _null, structural=True),
+    Oddity("type", 1.2, lambda s: s.draft.kind != "string", _quoted, structural=True),
+    Oddity("type", 0.4, _is_plain_integer, _fractional, structural=True),
+    Oddity("type", 1.5, lambda s: _is_list(s) and len(s.path) == 1, _crowded),
+    Oddity("type", 0.7, _is_list, _repeated_item),
+    Oddity("enum", 6, lambda s: s.draft.scalar and s.draft.scalar.spare, _unlisted),
+    Oddity("enum", 0.5, lambda s: not s.repeated and s.value.islower(), _shouted),
+    Oddity("maximum", 3, lambda s: True, _near_the_limit),
+    Oddity("maximum", 0.6, lambda s: not s.repeated, _on_the_limit),
+    Oddity("multipleOf", 2, _has_room_above, _off_step),
+    Oddity("maxLength", 3, lambda s: not s.repeated and len(s.value) > 11, _long_text),
+    Oddity("pattern", 4, _code_slips, _miswritten_code),
+    Oddity("format", 2, lambda s: s.schema["format"] in _FORMAT_SLIPS, _miswritten_format),
+    Oddity("format", 2, lambda s: s.schema["format"] in ("date", "date-time"), _end_of_month),
+)

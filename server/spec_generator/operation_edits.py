@@ -131,18 +131,26 @@ OPERATION_EDITS = (
     OperationEdit("removed", True, 1.2, _always, _remove),
     OperationEdit("moved", True, 0.5, _always, _move),
     OperationEdit("variable renamed", False, 3, _one_variable, _rename_variable),
-    OperationEdit("deprecated", False, 0.7, _always, lambda p, _: p.new.keywords.update(deprecated=True)),
+    OperationEdit(
+        "deprecated", False, 0.7, _always, lambda p, _: p.new.keywords.update(deprecated=True)
+    ),
     OperationEdit("status changed", True, 0.7, _always, _change_status),
     OperationEdit("error documented", False, 1, _always, _document_error),
     OperationEdit("response body removed", True, 0.3, _answers, _drop_response_body),
     OperationEdit("response body added", False, 0.2, _answers, _add_response_body),
     OperationEdit("optional body added", False, 0.2, _sends, _add_optional_body),
     OperationEdit("wrapped", True, 0.5, _answers, _wrap),
-    OperationEdit("scheme changed", True, 0.5, _always, lambda p, _: _security("token", "key")(p, p.new, p.old)),
+    OperationEdit(
+        "scheme changed",
+        True,
+        0.5,
+        _always,
+        lambda p, _: _security("token", "key")(p, p.new, p.old),
+    ),
     *_both_ways("body", _sends, lambda p, strict, lax: setattr(lax, "body_required", False)),
     *_both_ways("request media", _sends, lambda p, strict, lax: lax.also_csv.add("request")),
     *_both_ways("response media", _answers, lambda p, strict, lax: lax.also_csv.add("response")),
     *_both_ways("authentication", _always, _security("token", "anonymous token")),
     *_both_ways("alternatives", _always, _security("token", "token key")),
     *_both_ways("scopes", _always, _security("admin", "token")),
-)  # fmt: skip
+)

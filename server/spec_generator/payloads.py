@@ -12,13 +12,13 @@ from ...contracts.model import Json, Side
 from ...contracts.paths import FieldPath, format_path
 from .. import briefings
 from ..detection import Finding, Puzzle
-from ..material.attempts import UnsupportedError, first_fit, require
+from ..material.attempts import UnfitDrawError, UnsupportedError, first_fit, require
 from ..material.drafts import Draft, Shape, draft_body
 from ..material.templates import Endpoint, Material, Template, capacity
 from ..material.writing import OperationDraft, draw_version, write_document
 from ..phase import encode_scene
 from .oddities import ODDITIES, STRANGER, Oddity, Site
-from .puzzles import make_puzzle
+from .puzzles import fewest_look_alikes, make_puzzle
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,6 @@ class Level:
     planted: int
     look_alikes: int
     shape: Shape
-    max_bytes: int = 30_000  # of the document and the payload, which bounds the prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,16 +47,15 @@ class PayloadTask:
         return first_fit(lambda: _draw(self, level, *rng.choice(bodies), rng))
 
 
-_TINY = 800
 TYPE_MISMATCHES = PayloadTask(
     "Find the wrong types, missing fields, bad enum values and bad formats in a flat request body.",
     "request",
     (
-        Level(1, 1, Shape(4, terse=True), _TINY),
+        Level(1, 1, Shape(4, terse=True)),
         Level(2, 4, Shape(9)),
-        Level(4, 12, Shape(19)),
-        Level(5, 15, Shape(23, references=True, composition=True)),
-        Level(6, 18, Shape(27, references=True, composition=True)),
+        Level(4, 17, Shape(22)),
+        Level(5, 20, Shape(26, references=True, composition=True)),
+        Level(6, 24, Shape(30, references=True, composition=True)),
     ),
     structural_weight=1.6,
 )
@@ -65,7 +63,7 @@ NESTED_OBJECTS = PayloadTask(
     "Find the faults in a request body, through its nested objects and arrays.",
     "request",
     (
-        Level(1, 1, Shape(4, 1, terse=True), _TINY + 100),
+        Level(1, 1, Shape(4, 1, terse=True)),
         Level(4, 6, Shape(14, 1)),
         Level(7, 21, Shape(30, 2, references=True)),
         Level(9, 27, Shape(42, 2, references=True, composition=True)),
@@ -78,7 +76,7 @@ RESPONSE_SCHEMA = PayloadTask(
     "Find the subtle faults in a response body: mostly formats, patterns, ranges and enums.",
     "response",
     (
-        Level(2, 1, Shape(4, terse=True), _TINY),
+        Level(2, 1, Shape(4, terse=True)),
         Level(5, 8, Shape(16, 1)),
         Level(10, 30, Shape(44, 2, references=True)),
         Level(12, 36, Shape(54, 2, references=True, composition=True)),
@@ -90,7 +88,7 @@ AUTH_REQUEST = PayloadTask(
     "Check an OAuth or API-key request against its schema: grants, scopes, patterns and limits.",
     "request",
     (
-        Level(1, 1, Shape(4, terse=True), _TINY),
+        Level(1, 1, Shape(4, terse=True)),
         Level(3, 5, Shape(10)),
         Level(6, 18, Shape(26, 1, references=True)),
         Level(8, 24, Shape(36, 2, references=True, composition=True)),
@@ -101,11 +99,12 @@ AUTH_REQUEST = PayloadTask(
     about_auth=True,
 )
 
+_MAX_BYTES = 30_000  # of the document and the payload, which bounds the prompt
 _FEWEST_FIELDS = 4  # a hint names this many places
 
 
 def _fields_needed(level: Level) -> int:
-    return max(level.planted + level.look_alikes, _FEWEST_FIELDS)
+    return max(level.planted + fewest_look_alikes(level.planted, level.look_alikes), _FEWEST_FIELDS)
 
 
 @cache
@@ -136,13 +135,12 @@ def _draw(
     draft = draft_body(body, level.shape, rng)
     payload = draft.sample(rng)
     sites = list(_sites(draft, payload, (), repeated=False))
-    require(len(sites) >= _fields_needed(level), "its bodies have too few fields")
     _make_odd(sites, task, level, rng)
 
     operation = OperationDraft(endpoint.method, endpoint.path, endpoint.status)
     setattr(operation, task.side, draft)
     document = write_document(service, draw_version(rng), [operation])
-    require(len(to_json([document, payload])) <= level.max_bytes, "its schemas are too long")
+    require(len(to_json([document, payload])) <= _MAX_BYTES, "its schemas are too long")
 
     violations = payload_violations(document, payload)
     require(len(violations) == level.planted, "its fields offer too little to get wrong")
@@ -173,8 +171,8 @@ def _make_odd(sites: list[Site], task: PayloadTask, level: Level, rng: Random) -
     """Choose the odd fields first and the faulty ones among them blindly, so no look tells."""
     # One occurrence for each field: an edit to its schema touches them all.
     by_field = {site.draft: site for site in rng.sample(sites, len(sites))}
-    count = level.planted + level.look_alikes
-    require(len(by_field) >= count, "its bodies have too few fields")
+    require(len(by_field) >= _fields_needed(level), "its bodies have too few fields")
+    count = min(level.planted + level.look_alikes, len(by_field))
     faulty = rng.sample(range(count), level.planted)
     for index, site in enumerate(rng.sample(list(by_field.values()), count)):
         oddity = _choose_oddity(site, task, rng)
@@ -186,21 +184,31 @@ def _choose_oddity(site: Site, task: PayloadTask, rng: Random) -> Oddity:
     open_to_strangers = task.extra_fields and not site.owner.schema and not site.owner.composed
     if open_to_strangers and rng.random() < 0.08 and STRANGER.fits(site):
         return STRANGER
-    fitting = [oddity for oddity in ODDITIES if oddity.fits(site)]
-    require(fitting, "its fields offer too little to get wrong")
-    weights = [o.weight * (task.structural_weight if o.structural else 1) for o in fitting]
-    return rng.choices(fitting, weights)[0]
+    # The first that fits, in a draw without replacement, has the odds of a draw among all that fit.
+    offered = _offered(task.structural_weight, tuple(site.schema))
+    oddities, weights = offered[0].copy(), offered[1].copy()
+    while oddities:
+        (index,) = rng.choices(range(len(oddities)), weights)
+        if oddities[index].fits(site):
+            return oddities[index]
+        del oddities[index], weights[index]
+    raise UnfitDrawError("its fields offer too little to get wrong")
 
 
-def _candidates(sites: list[Site], rng: Random) -> Iterator[str]:
+@cache
+def _offered(
+    structural_weight: float, keywords: tuple[str, ...]
+) -> tuple[list[Oddity], list[float]]:
+    oddities = [oddity for oddity in ODDITIES if oddity.keyword in keywords]
+    return oddities, [o.weight * (structural_weight if o.structural else 1) for o in oddities]
+
+
+def _candidates(sites: list[Site], rng: Random) -> Iterator[FieldPath]:
     """Sound places in the forms that faulty ones take: fields, array items, undeclared fields."""
     for site in sites:
         value = site.holder.get(site.draft.name)
         by_item = isinstance(value, list) and rng.random() < 0.6
-        yield format_path(
-            (*site.path, rng.randrange(len(value))) if by_item and value else site.path
-        )
-        if site.owner.schema:
-            declared = {child.name for child in site.owner.children}
-            strangers = (name for name in site.holder if name not in declared)
-            yield from (format_path((*site.path[:-1], name)) for name in strangers)
+        yield (*site.path, rng.randrange(len(value))) if by_item and value else site.path
+    for site in {site.path[:-1]: site for site in sites if site.owner.schema}.values():
+        declared = {child.name for child in site.owner.children}
+        yield from ((*site.path[:-1], name) for name in site.holder if name not in declared)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
-from ...contracts.paths import place
+from ...contracts.paths import FieldPath, place
 from ..detection import Finding, Puzzle
 from ..material.attempts import require
 from ..material.templates import Material
@@ -11,10 +11,15 @@ from ..material.templates import Material
 PuzzleMaker = Callable[[Material, int, Random], Puzzle]  # the int is the difficulty
 
 
+def fewest_look_alikes(planted: int, wanted: int) -> int:
+    """A small body makes do with fewer than its level wants, down to three for each fault."""
+    return min(wanted, 3 * planted)
+
+
 def make_puzzle(
     scene: bytes,
     findings: Sequence[Finding],
-    candidates: Iterable[str],
+    candidates: Iterable[str | FieldPath],
     rng: Random,
     other_names: Mapping[str, Finding] | None = None,
 ) -> Puzzle:
@@ -22,6 +27,4 @@ def make_puzzle(
     require(len(by_place) == len(findings), "its paths cannot be told apart")
     for path, finding in (other_names or {}).items():
         by_place.setdefault(place(path), finding)
-    shuffled = list(dict.fromkeys([*candidates, *(finding.field_path for finding in findings)]))
-    rng.shuffle(shuffled)
-    return Puzzle(scene, tuple(findings), by_place, tuple(shuffled))
+    return Puzzle(scene, tuple(findings), by_place, tuple(candidates), rng.getrandbits(32))

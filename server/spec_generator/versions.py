@@ -19,9 +19,10 @@ from ..material.edits import body_title
 from ..material.templates import Endpoint, Material, Service, Template
 from ..material.writing import OperationDraft, draw_version, next_major, write_document
 from ..phase import encode_scene
-from .field_edits import FIELD_EDITS, Edit, Place, Site, Version
+from .edit_sites import Edit, Place, Site, Version
+from .field_edits import FIELD_EDITS
 from .operation_edits import OPERATION_EDITS, Pair, security_schemes
-from .puzzles import make_puzzle
+from .puzzles import fewest_look_alikes, make_puzzle
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,21 +34,21 @@ class Level:
     response: Shape
     parameters: int = 0
     headers: int = 0
-    max_bytes: int = 42_000
 
 
-_NESTED = Shape(10, 1), Shape(7, 1)
-_COMPOSED = Shape(11, 1, True, True), Shape(5, 1, True)
-_DEEP = Shape(13, 2, True, True), Shape(6, 1, True, True)
+_NESTED = Shape(11, 1), Shape(8, 1)
+_COMPOSED = Shape(12, 1, True, True), Shape(7, 1, True)
+_DEEP = Shape(13, 2, True, True), Shape(7, 1, True, True)
 LEVELS = (
-    Level(1, 1, 1, Shape(4, terse=True), Shape(4, terse=True), max_bytes=1_400),
+    Level(1, 1, 1, Shape(4, terse=True), Shape(4, terse=True)),
     Level(4, 5, 3, Shape(5), Shape(4), parameters=3),
-    Level(9, 29, 6, *_NESTED, parameters=6, headers=1),
-    Level(11, 35, 6, *_COMPOSED, parameters=7, headers=1),
-    Level(13, 41, 6, *_DEEP, parameters=8, headers=2),
+    Level(9, 42, 6, *_NESTED, parameters=6, headers=1),
+    Level(10, 46, 6, *_COMPOSED, parameters=7, headers=1),
+    Level(11, 50, 6, *_DEEP, parameters=8, headers=2),
 )
 
-_BREAKING_OPERATION_SHARE = 0.22
+_MAX_BYTES = 45_000  # of both documents, which bounds the prompt
+_BREAKING_OPERATION_SHARE = 0.13
 
 
 def generate(material: Material, difficulty: int, rng: Random) -> Puzzle:
@@ -64,8 +65,13 @@ def _draw(service: Service, level: Level, rng: Random) -> Puzzle:
     sites = _sites(pairs, level)
     untouched = list(sites)
     breaking = [True] * (level.planted - planted)
-    safe = [False] * (level.look_alikes - (len(edited) - planted))
-    require(len(sites) >= len(breaking + safe), "it has too few operations with JSON bodies")
+    # Edits get in each other's way, so some sites are left spare.
+    spare = 0 if level.request.terse else len(sites) // 8
+    safe_operations = len(edited) - planted
+    look_alikes = min(level.look_alikes, len(sites) - spare - len(breaking) + safe_operations)
+    enough = look_alikes >= fewest_look_alikes(level.planted, level.look_alikes)
+    require(enough, "it has too few operations with JSON bodies")
+    safe = [False] * (look_alikes - safe_operations)
     # Shuffled, so that neither sort gets the pick of the fields.
     verdicts = rng.sample(breaking + safe, len(breaking + safe))
     candidates = [_edit_field(untouched, breaks, rng) for breaks in verdicts]
@@ -74,7 +80,7 @@ def _draw(service: Service, level: Level, rng: Random) -> Puzzle:
         candidates += map(_path_of, untouched)
 
     documents = _write(service, pairs, rng)
-    require(len(to_json(documents)) <= level.max_bytes, "its schemas are too long")
+    require(len(to_json(documents)) <= _MAX_BYTES, "its schemas are too long")
     changes = compare(normalise(documents["v1"]), normalise(documents["v2"]))
     require(all(c.verdict != "depends" for c in changes), "its changes leave room for argument")
     findings, other_names = breaking_findings(changes)
@@ -119,7 +125,7 @@ def _draft_operations(service: Service, level: Level, rng: Random) -> list[Pair]
 
 def _draft_operation(endpoint: Endpoint, level: Level, rng: Random) -> OperationDraft:
     def body(template: Template | None, shape: Shape, side: Side) -> Draft | None:
-        draft = template and draft_body(template, shape, rng)
+        draft = draft_body(template, shape, rng) if template else None
         if draft and draft.title:
             draft.title = body_title(endpoint, side)
         return draft
@@ -197,16 +203,15 @@ def _edit_field(free: list[Site], breaks: bool, rng: Random) -> str:
         if fitting := [index for index, site in enumerate(free) if edit.fits(site)]:
             site = free.pop(rng.choice(fitting))
             edit.apply(site, rng)
-            if site.old.field.tag:
-                # Whatever happens to a union's branches is reported at the union.
-                free[:] = [other for other in free if not _is_inside(other, site)]
+            # Whatever happens to a union's branches would hide a change inside one of them.
+            free[:] = [s for s in free if not (_is_inside(s, site) or _is_inside(site, s))]
             return _path_of(site)
         edits.remove(edit)
     raise UnfitDrawError("it has too few fields")
 
 
 def _is_inside(inner: Site, outer: Site) -> bool:
-    return any(inner.old.holder is branch for branch in outer.old.field.children)
+    return bool(outer.old.field.tag) and inner.old.holder in outer.old.field.children
 
 
 def _write(service: Service, pairs: Sequence[Pair], rng: Random) -> dict[str, Json]:

@@ -1,6 +1,7 @@
 """Difficulty 1 in few words, for very small models. It keeps whatever bears on the answer."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 
 from ..contracts.documents import body_schema, payload_schema
@@ -10,13 +11,29 @@ from ..contracts.rules import RULES_KEY
 from ..contracts.schemas import flatten
 
 _UNSAID = {"type", "properties", "required", "items", "enum", "description", "examples"}
+# One match is about one token of a byte-pair tokeniser that splits numbers into digits.
+_TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|\d| (?=\d)|[^\w\s]{1,3}|[_\n]")
 
 
 def compact(value: Json) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
-def outline_payload(document: Mapping[str, Json], payload: Json) -> str:
+def estimate_tokens(text: str) -> int:
+    return len(_TOKEN.findall(text))
+
+
+def outline(phase: str, scene: Mapping[str, Json]) -> str:
+    """The scenario that a level-1 observation holds."""
+    if phase == "detection":
+        spec = scene["api_spec"]
+        return (
+            _versions(spec["v1"], spec["v2"]) if "v1" in spec else _payload(spec, scene["payload"])
+        )
+    return _graph(scene["service_graph"], for_fix=phase == "fix_proposal")
+
+
+def _payload(document: Mapping[str, Json], payload: Json) -> str:
     api = normalise(document)
     _, schema = payload_schema(api)
     if RULES_KEY in schema:
@@ -26,7 +43,7 @@ def outline_payload(document: Mapping[str, Json], payload: Json) -> str:
     return "\n".join([*lines, f"Payload: {compact(payload)}"])
 
 
-def outline_versions(v1: Mapping[str, Json], v2: Mapping[str, Json]) -> str:
+def _versions(v1: Mapping[str, Json], v2: Mapping[str, Json]) -> str:
     """The one operation of a level-1 pair. What v2 leaves as it was is listed once."""
     old, new = normalise(v1), normalise(v2)
     (name,) = (operation.name for operation in old.operations.values())
@@ -40,12 +57,14 @@ def outline_versions(v1: Mapping[str, Json], v2: Mapping[str, Json]) -> str:
     return "\n".join(lines)
 
 
-def outline_graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
+def _graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
     v1, v2 = graph["producer_spec_v1"], graph["producer_spec_v2"]
-    lines = [outline_versions(v1, v2)]
+    lines = [_versions(v1, v2)]
     if for_fix:
         lines.append(f"Versions: {v1['info']['version']}, {v2['info']['version']}")
-        lines.append(f"Change: {graph['violation']['description']}")
+        change = graph["violation"]
+        renamed = f", renamed to {change['to']}" if "to" in change else ""
+        lines.append(f"Changed: {change['field_path']}{renamed}")
     lines.append("Consumers:")
     for consumer in graph["consumers"]:
         (call,) = consumer["spec_excerpt"]["calls"]
