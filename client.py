@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 from openenv.core.client_types import StepResult
 from openenv.core.env_client import EnvClient
@@ -51,11 +51,11 @@ class ValidatorEnv(EnvClient[ValidatorAction, ValidatorObservation, ValidatorSta
     """
 
     @classmethod
-    async def from_docker_image(cls, image: str, provider: Any = None, **kwargs: Any) -> Self:
-        """Start the image and connect to it."""
+    def from_docker_image(cls, image: str, provider: Any = None, **kwargs: Any) -> Any:
+        """Await this to start the image and get a client that is connected to it."""
         # OpenEnv publishes the container's port 8000, whatever the image says.
         kwargs["env_vars"] = {"PORT": "8000", **(kwargs.get("env_vars") or {})}
-        return await super().from_docker_image(image, provider, **kwargs)
+        return super().from_docker_image(image, provider, **kwargs)
 
     def _step_payload(self, action: ValidatorAction | Mapping[str, Any]) -> dict[str, Any]:
         return action.to_json() if isinstance(action, ValidatorAction) else dict(action)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import sys
 from collections.abc import AsyncIterator
 
@@ -20,6 +21,7 @@ from api_contract_validator.server.web.games import Games, sandbox_status
 from api_contract_validator.server.web.info_routes import info_routes
 from api_contract_validator.server.web.logs import EpisodeLog
 from api_contract_validator.server.web.play_routes import play_routes
+from api_contract_validator.server.web.redis_store import RedisStore
 from api_contract_validator.server.web.serving import serve
 from api_contract_validator.server.web.settings import Settings, read_settings
 from api_contract_validator.server.web.sockets import Sessions
@@ -40,6 +42,7 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         if settings.log_level in ("DEBUG", "INFO"):
             log.open(settings.log_dir)
+        gc.freeze()  # or each full collection would walk all that OpenEnv imports, and stall steps
         self_test = asyncio.create_task(sandbox_status())
         yield
         await self_test
@@ -70,7 +73,10 @@ def _openenv_app() -> FastAPI:
 
 
 def _open_store(settings: Settings, library: Library) -> Store:
-    return MemoryStore(settings.max_episodes, settings.episode_ttl_s)
+    bounds = (settings.max_episodes, settings.episode_ttl_s)
+    if settings.shares_episodes:
+        return RedisStore(settings.episode_store, library, *bounds)
+    return MemoryStore(*bounds)
 
 
 load_dotenv(".env", encoding="utf-8-sig")

@@ -20,11 +20,15 @@ async def sandbox_status() -> SandboxStatus:
     return await asyncio.to_thread(shared_grader().status)
 
 
-async def begin(options: Mapping[str, Json], library: Library) -> Episode:
+async def build_episode(options: Mapping[str, Json], library: Library) -> Episode:
     if options.get("spec") is None:
-        episode = catalogue.start(options, library)
-    else:  # a user's document can be of any size
-        episode = await asyncio.to_thread(catalogue.start, options, library)
+        return catalogue.start(options, library)
+    # A user's document can be of any size.
+    return await asyncio.to_thread(catalogue.start, options, library)
+
+
+async def _begin(options: Mapping[str, Json], library: Library) -> Episode:
+    episode = await build_episode(options, library)
     if episode.options.task_name in catalogue.DEBUGGING_TASKS:
         status = await sandbox_status()
         if not status.available:
@@ -41,7 +45,7 @@ class Games:
         self._log = log
 
     async def reset(self, options: Mapping[str, Json]) -> Episode:
-        episode = await begin(options, self._library)
+        episode = await _begin(options, self._library)
         self._log.started(episode)
         return episode
 
@@ -55,7 +59,7 @@ class Games:
         return after
 
     async def reset_stored(self, options: Mapping[str, Json], address: str) -> Episode:
-        episode = await begin(options, self._library)
+        episode = await _begin(options, self._library)
         await self._store.add(episode, address)
         self._log.started(episode)
         return episode
@@ -95,7 +99,7 @@ class Games:
             valid = ", ".join(catalogue.DEBUGGING_TASKS)
             message = f"Unknown task_name {quote(action['task_name'])}. Valid choices: {valid}."
             raise Refusal("VALIDATION_ERROR", message)
-        before, move = await begin({"task_name": task}, self._library), read_action(action)
+        before, move = await _begin({"task_name": task}, self._library), read_action(action)
         step = Step(action, await referee.grade_async(before, move))
         after = before.after(move, step.grade)
         if address is not None:

@@ -25,6 +25,15 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
         if not self._answering or self.close_sent:
             super().shutdown()
 
+    def send_receive_event_to_app(self) -> None:
+        """Reading pauses only behind a backlog. Pausing for every message costs system calls."""
+        if self.read_paused or self._answering or not self.queue.empty():
+            super().send_receive_event_to_app()
+        else:
+            self.read_paused = True
+            super().send_receive_event_to_app()
+            self.read_paused = False
+
     async def receive(self) -> Any:
         if self._stopping and self._answering and not self.transport.is_closing():
             super().shutdown()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 
 from pydantic_core import to_json
 from starlette.types import Message, Receive, Scope, Send
@@ -15,6 +16,26 @@ from .refusals import Refusal, as_refusal
 from .settings import Settings
 
 _GOING_AWAY, _TRY_AGAIN_LATER = 1001, 1013
+
+
+class _IdleWatch:
+    """Trips a deadline when a session has waited too long, without a timer for each message."""
+
+    def __init__(self, deadline: asyncio.Timeout, limit_s: float) -> None:
+        self.since: float | None = None  # None while a message is being answered
+        self._deadline = deadline
+        self._limit_s = limit_s
+        self._check()
+
+    def close(self) -> None:
+        self._timer.cancel()
+
+    def _check(self) -> None:
+        left = self._limit_s - (0 if self.since is None else time.monotonic() - self.since)
+        if left > 0:
+            self._timer = asyncio.get_running_loop().call_later(left, self._check)
+        else:
+            self._deadline.reschedule(0)
 
 
 class Sessions:
@@ -41,20 +62,21 @@ class Sessions:
                 return
             self.open += 1
             try:
-                await self._converse(receive, send)
-            finally:
-                self.open -= 1
-
-    async def _converse(self, receive: Receive, send: Send) -> None:
-        episode: Episode | None = None
-        while True:
-            try:
-                async with asyncio.timeout(self._timeout_s):
-                    event = await receive()
+                async with asyncio.timeout(None) as deadline:
+                    with contextlib.closing(_IdleWatch(deadline, self._timeout_s)) as idle:
+                        await self._converse(receive, send, idle)
             except TimeoutError:
                 message = f"The session was idle for {self._timeout_s:g} s (SESSION_TIMEOUT_S)."
                 await _dismiss(send, Refusal("SESSION_TIMEOUT", message), _GOING_AWAY)
-                return
+            finally:
+                self.open -= 1
+
+    async def _converse(self, receive: Receive, send: Send, idle: _IdleWatch) -> None:
+        episode: Episode | None = None
+        while True:
+            idle.since = time.monotonic()
+            event = await receive()
+            idle.since = None
             if event["type"] != "websocket.receive":
                 return
             try:

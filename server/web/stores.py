@@ -53,7 +53,7 @@ class MemoryStore:
         if episode_id is None and (episode_id := self._latest.get(address)):
             self._latest[address] = episode_id  # its time starts again
         episode = self._episodes.get(episode_id or "")
-        return episode and Stored(episode, revision=episode)
+        return None if episode is None else Stored(episode, revision=episode)
 
     async def advance(self, before: Stored, step: Step, after: Episode) -> bool:
         if self._episodes.get(after.options.episode_id) is not before.revision:
