@@ -23,6 +23,7 @@ from api_contract_validator.server.episode import Episode
 OUR_SERVER = ("-m", "api_contract_validator.server.app")
 NULL_SERVER = (str(Path(__file__).with_name("null_server.py")),)
 HEADLINE_TASK = "validate_nested_objects"
+QUIET = {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}
 STEPS = 9
 MIB = 2**20
 
@@ -70,7 +71,7 @@ def running(program: Sequence[str] = OUR_SERVER, **settings: object) -> Iterator
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     port = free_port()
-    variables = {"HOST": "127.0.0.1", "PORT": port, "PATH": os.environ["PATH"], **settings}
+    variables = {**QUIET, "HOST": "127.0.0.1", "PORT": port, "PATH": os.environ["PATH"], **settings}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w+") as output:
         process = subprocess.Popen(
             [sys.executable, *program],

@@ -18,6 +18,17 @@ _DIFF = """\
 @@
 -    start = page * page_size
 +    start = (page - 1) * page_size
+@@
+-    return total // page_size + 1
++    return (total + page_size - 1) // page_size
+--- a/app/catalogue.py
++++ b/app/catalogue.py
+@@
+-    items = page_of(products, page, page_size)
+     if category is not None:
+-        items = [product for product in items if product["category"] == category]
++        products = [product for product in products if product["category"] == category]
++    items = page_of(products, page, page_size)
 """
 
 # Name, the reset that it follows, and the action.
