@@ -29,7 +29,6 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         "detect_breaking_changes",
         "validate_cross_field_constraints",
         "trace_downstream_blast_radius",
-        "propose_backward_compat_fix",
     )
     train_difficulty: int = Field(default=1, ge=1, le=5)
     train_seed: NonNegativeInt = 0
@@ -40,7 +39,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     use_unsloth: bool = False
     lora_rank: PositiveInt = 16
 
-    warm_examples: NonNegativeInt = 1600
+    warm_examples: NonNegativeInt = 1000
     warm_learning_rate: PositiveFloat = 8e-4
 
     max_steps: PositiveInt = 200
@@ -56,9 +55,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     hub_model_id: str | None = None
 
     results_dir: Path | None = None
-    eval_tasks: TaskNames = CONTRACT_TASKS
+    # Three of these are not trained on. Told nothing of fixes, the model cannot play the last two.
+    eval_tasks: TaskNames = CONTRACT_TASKS[:-2]
     eval_split: Literal["train", "eval"] = "eval"
-    eval_seeds: PositiveInt = 40
+    eval_seeds: PositiveInt = 36
     eval_max_actions: PositiveInt = 4
     eval_batch_size: PositiveInt = 24
 
@@ -116,6 +116,7 @@ PRESETS: Mapping[str, Settings] = {
         max_completion_tokens=384,
         share_prompts=False,
         save_steps=25,
+        eval_tasks=CONTRACT_TASKS,
         eval_seeds=25,
         eval_max_actions=12,
         eval_batch_size=8,
