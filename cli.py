@@ -1,5 +1,7 @@
 """The `contract-guardian` command. Each command imports what it needs, to keep start-up short."""
 
+import atexit
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -69,6 +71,9 @@ app.command()(audit)
 
 
 def main() -> None:
+    # Documents are many small objects with no cycles, which the collector would only walk over.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="contract-guardian")
 
 

@@ -18,6 +18,7 @@ from .references import child
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _OPERATION = re.compile(rf"\s*(?i:{'|'.join(METHODS)}) +(/|webhook:|callback:).*")
+_UNION_BRANCH = re.compile(r"str|(literal|tuple|list)\[.+\]")  # as pydantic names one in a place
 _CONSUMERS = TypeAdapter(list[Consumer])
 # As numbers, version 1.10 would be 1.1, and the postcode 01234 would be 1234.
 _TEXT = re.compile(r"(consumers//|/)?(pinned_version|spec_excerpt/calls//(query|headers)/.*)")
@@ -103,7 +104,7 @@ def _read(data: Json, path: Path, warnings: list[str]) -> list[Consumer]:
 def _explain(error: ValidationError, at: str) -> str:
     first = error.errors()[0]
     for key in first["loc"]:
-        if "[" not in str(key):  # pydantic also names the branch of a union
+        if not _UNION_BRANCH.fullmatch(str(key)):
             at = child(at, key)
     wording = {"extra_forbidden": "unknown key", "model_type": "it should be an object"}
     return f"{at}: {wording.get(first['type'], first['msg'])}"

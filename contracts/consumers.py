@@ -68,7 +68,7 @@ class Traffic(Declaration):
 
 
 class Consumer(Declaration):
-    name: str
+    name: Annotated[str, Field(min_length=1)]
     description: str = ""
     fields_consumed: tuple[str, ...] = ()  # a summary for readers; replay does not use it
     spec_excerpt: Traffic = Traffic()

@@ -141,7 +141,7 @@ class SchemaReader:
         if isinstance(value, list) and value:
             names = ("null" if item is None else str(item) for item in value)
             return list(dict.fromkeys(str(self._type(name, location)) for name in names))
-        name = _TYPES.get(value.lower()) if isinstance(value, str) else None
+        name = _TYPES.get(value.strip().lower()) if isinstance(value, str) else None
         if name is None:
             raise _Unreadable("a JSON type")
         if value not in (name, "file"):

@@ -14,15 +14,16 @@ class Located:
 
     options: tuple[Schema, ...]  # flat; none if the field is never there
     always: bool
+    promised: bool = False  # by at least one of the objects that may hold it
 
 
 def locate(schema: Schema | None, path: FieldPath, definitions: Definitions, side: Side) -> Located:
     options = () if schema is None else alternatives(schema, definitions)
-    always = True
+    always = promised = True
     for segment in path:
         found = below(options, segment, definitions, side)
-        options, always = found.options, always and found.always
-    return Located(options, always and bool(options))
+        options, always, promised = found.options, always and found.always, found.promised
+    return Located(options, always and bool(options), promised)
 
 
 def below(
@@ -30,24 +31,24 @@ def below(
 ) -> Located:
     """One step down from the flat alternatives of a parent."""
     found: list[Schema] = []
-    always = True
+    always, promised = True, False
     for option in options:
-        child, promised = _child(option, segment, definitions, side)
-        always = always and promised
+        child, required = _child(option, segment, definitions, side)
+        certain = required and ("type" not in option or "null" not in types_of(option))
+        always, promised = always and certain, promised or required
         found += () if child is None else alternatives(child, definitions)
-    return Located(tuple(found), always)
+    return Located(tuple(found), always, promised)
 
 
 def _child(
     flat: Schema, segment: str | int, definitions: Definitions, side: Side
 ) -> tuple[Schema | None, bool]:
-    certain = "type" not in flat or "null" not in types_of(flat)
     if segment == ITEMS or isinstance(segment, int):
-        return flat.get("items"), certain and "items" in flat
+        return flat.get("items"), "items" in flat
     child = flat.get("properties", {}).get(segment)
     if child is None:
         values = property_schema(flat, segment)
         return values if values and values is not NOTHING else None, False
     if is_hidden(child, definitions, side):
         return None, False
-    return child, certain and segment in flat.get("required", ())
+    return child, segment in flat.get("required", ())

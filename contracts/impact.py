@@ -1,12 +1,12 @@
 """Who a real change breaks, and the smallest patch with which each strategy mends that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from .binding import bind
 from .compare import Change
 from .consumer_files import load_consumers
-from .consumers import BoundCall, Consumer
+from .consumers import BoundCall, Call, Consumer
 from .loading import StrPath
 from .migration import STRATEGIES, Migration, PatchFaultError, left_broken, read_patch
 from .model import Api, Json
@@ -32,27 +32,33 @@ def with_impact(
 
 
 def _blind_spots(release: Release) -> Iterator[str]:
-    """Calls that the base turns down too. A change to what they need would go unnoticed."""
-    for name, failures in release.standing.items():
-        for failure in sorted(failures, key=lambda failure: (failure.call, failure.cause)):
-            if failure.cause.startswith("refused"):
-                yield f"{name}: not counted, because the base has it too: {failure.reason}"
+    """Calls that the base turns down too, and fields that it lacks. They can hide a break."""
+    for consumer in release.consumers:
+        calls = consumer.spec_excerpt.calls
+        failures = [
+            failure
+            for failure in release.standing[consumer.name]
+            if failure.cause.startswith("refused")
+            or (failure.cause == "missing" and failure.read in calls[failure.call].reads)
+        ]
+        failures.sort(key=lambda failure: (failure.call, failure.reason))
+        for failure in _root_causes(consumer, failures):
+            yield f"{consumer.name}: not counted, because the base has it too: {failure.reason}"
 
 
-def _routes(consumer: Consumer) -> list[list[str]]:
-    calls = [call for call in consumer.spec_excerpt.calls if isinstance(call, BoundCall)]
-    return [[route.key for route in call.routes] for call in calls]
+def _operations(call: Call) -> list[str]:
+    return [route.key for route in call.routes] if isinstance(call, BoundCall) else []
 
 
 def _result(release: Release, consumer: Consumer) -> ConsumerResult:
     reasons = [failure.reason for failure in _root_causes(consumer, release.caused[consumer.name])]
     if not reasons and consumer.name in release.affected:  # through a feed
         reasons = [release.affected[consumer.name]]
-    routes = _routes(consumer)
+    routes = [*map(_operations, consumer.spec_excerpt.calls)]
     return ConsumerResult(consumer.name, (*dict.fromkeys(reasons),), len(routes), routes.count([]))
 
 
-def _root_causes(consumer: Consumer, failures: tuple[Failure, ...]) -> Iterator[Failure]:
+def _root_causes(consumer: Consumer, failures: Sequence[Failure]) -> Iterator[Failure]:
     """Less the reads that fail only because the object that holds them does."""
 
     def path(failure: Failure) -> FieldPath | None:
@@ -72,7 +78,7 @@ def _best(release: Release, strategy: str) -> StrategyResult:
         key
         for consumer in release.consumers
         for failure in release.caused[consumer.name]
-        for key in _routes(consumer)[failure.call]
+        for key in _operations(consumer.spec_excerpt.calls[failure.call])
     }
     release = replace(release, changes=tuple(c for c in release.changes if c.operation in called))
     candidates = [release.changes]
@@ -103,8 +109,8 @@ def _helps(release: Release, strategy: str, change: Change) -> bool:
     if attempt is None:
         return False
     for consumer in release.consumers:
-        routes, calls = _routes(consumer), consumer.spec_excerpt.calls
-        failures = [f for f in release.caused[consumer.name] if change.operation in routes[f.call]]
+        calls, caused = consumer.spec_excerpt.calls, release.caused[consumer.name]
+        failures = [f for f in caused if change.operation in _operations(calls[f.call])]
         api = attempt[1].served(consumer) or release.revision
         left = {
             (index, read, cause)

@@ -60,7 +60,7 @@ def read_data(path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None =
         )
     except json.JSONDecodeError as error:
         if Path(path).suffix.lower() == ".json" and text.lstrip().startswith(("{", "[")):
-            raise DocumentError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
+            raise _syntax_error(path, error.msg, error.doc, error.lineno, error.colno) from None
         return _parse_yaml(text, path, is_text)
     except ValueError as error:
         raise DocumentError(f"{path}: {error}") from None
@@ -85,6 +85,14 @@ def _read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise DocumentError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def _syntax_error(path: StrPath, cause: str, text: str, line: int, column: int) -> DocumentError:
+    """With the text around the place, in which a tab, a no-break space or a comment shows."""
+    lines = text.split("\n", line)
+    start = sum(len(earlier) + 1 for earlier in lines[: line - 1]) + column - 1
+    near = re.sub(" +", " ", text[max(0, start - 25) : start + 15])
+    return DocumentError(f"{path}:{line}:{column}: {cause}, near {near!r}")
 
 
 def _without_half_characters(text: str) -> str:
@@ -126,9 +134,9 @@ def _parse_yaml(
         return yaml12.load(text, yaml12.Limits(MAX_DEPTH, MAX_VALUES), is_text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        place = f":{mark.line + 1}:{mark.column + 1}" if mark else ""
         cause = " ".join(filter(None, (error.problem, error.context)))
-        raise DocumentError(f"{path}{place}: {cause}") from None
+        line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
+        raise _syntax_error(path, cause, text, line, column) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(0, text.find(chr(max(0, int(error.character)))))) + 1
         raise DocumentError(f"{path}:{line}: {error.reason}") from None

@@ -17,6 +17,7 @@ _Node: TypeAlias = Mapping[str, Json]
 _Located: TypeAlias = tuple[_Node, str]
 
 _LOCATIONS = ("path", "query", "header", "cookie")
+_PLACES = {place.lower(): place for place in (*_LOCATIONS, "body", "formData")}
 _ALLOWANCES = ("allowEmptyValue", "allowReserved")
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 _SWAGGER_FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
@@ -183,8 +184,11 @@ class _OpenApiReader:
         declared: dict[tuple[str, str], _Located] = {}
         for node, location in nodes:
             parameter, location = self.source.mapping(node, location)
-            place, name = parameter.get("in"), str(parameter.get("name"))
-            if "name" in parameter and place in (*_LOCATIONS, "body", "formData"):
+            place, name = str(parameter.get("in")), str(parameter.get("name"))
+            if place not in _PLACES.values() and (clear := _PLACES.get(place.strip().lower())):
+                self.source.warn(f"{location}/in", f"read {place!r} as {clear!r}")
+                place, parameter = clear, {**parameter, "in": clear}
+            if "name" in parameter and place in _PLACES.values():
                 declared[place, name.lower() if place == "header" else name] = parameter, location
             else:
                 self.source.warn(location, "ignored, because it lacks a 'name' or a valid 'in'")

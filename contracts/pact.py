@@ -64,7 +64,7 @@ class _Interaction(_Part):
 
 
 class _Pacticipant(_Part):
-    name: str
+    name: Annotated[str, Field(min_length=1)]
 
 
 def _http_only(interaction: Json) -> Json:
@@ -105,7 +105,7 @@ def _call(interaction: _Interaction) -> Call:
     readable = media.is_json(media.canonical(read_type)) or isinstance(expected, dict | list)
     any_success = "status" in response.rules and response.status < 300
     return Call(
-        operation=f"{request.method.upper()} {request.path}",
+        operation=f"{request.method.strip().upper()} {request.path.strip()}",
         query=request.query,
         headers=headers,
         sends=sends,

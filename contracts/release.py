@@ -24,7 +24,8 @@ class Release:
         """What goes wrong for the consumer when it is served this API."""
         if served is self.revision:
             return self.caused[consumer.name]
-        return tuple(f for f in replay(consumer, served) if f not in self.standing[consumer.name])
+        standing = self.standing[consumer.name]
+        return tuple(f for f in replay(consumer, served) if not f.among(standing))
 
 
 def assess(
@@ -39,10 +40,12 @@ def assess(
     for consumer in consumers:
         after = replay(consumer, revision)
         before = frozenset(replay(consumer, base) if after else ())
-        caused[consumer.name] = tuple(failure for failure in after if failure not in before)
+        caused[consumer.name] = tuple(failure for failure in after if not failure.among(before))
         # A new failure can hide an old one, which comes back once the new one is mended.
         spoiled = {failure.call for failure in caused[consumer.name]}
-        standing[consumer.name] = frozenset(f for f in before if f in after or f.call in spoiled)
+        standing[consumer.name] = frozenset(
+            (*(f for f in after if f.among(before)), *(f for f in before if f.call in spoiled))
+        )
     changes = compare(base, revision) if changes is None else changes
     unsafe = tuple(change for change in changes if change.verdict != "safe")
     return Release(base, revision, unsafe, consumers, standing, caused, spread(consumers, caused))

@@ -1,13 +1,14 @@
 """Replay a consumer's traffic against an API, and follow failures through those who forward."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from .consumers import BoundCall, Call, Consumer
 from .model import Api
 from .paths import operation_key
 from .requests import Request
-from .responses import as_subscribed, response_faults
+from .responses import MILDER, as_subscribed, response_faults
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,11 @@ class Failure:
     read: str | None  # the one read that fails, or None when the whole call does
     cause: str  # starts with "refused" if the producer turns the call down
     reason: str = field(compare=False)
+
+    def among(self, others: Container["Failure"]) -> bool:
+        """Whether the others hold this failure, or a graver one of which it is a case."""
+        causes = accumulate(self.cause.split(MILDER), lambda wider, case: wider + MILDER + case)
+        return any(Failure(self.call, self.read, cause, "") in others for cause in causes)
 
 
 def replay(consumer: Consumer, api: Api) -> tuple[Failure, ...]:

@@ -1,6 +1,5 @@
 """What a consumer makes of the responses that an operation may give."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
@@ -18,6 +17,9 @@ from .scalars import guess_string, length_range, patterns_of
 from .schemas import alternatives, is_hidden, json_schema, types_of, values_of
 from .validation import validator_for
 from .values import show, type_of
+
+# Joins a cause to a milder case of it: a field that was missing and is now optional is no news.
+MILDER = " > "
 
 
 def response_for(operation: Operation, status: int | str | None) -> Response | None:
@@ -98,12 +100,11 @@ def _unknown_fields(call: Call, response: Schema | None, definitions: Definition
 
 def _misreads(read: Read, found: Located, definitions: Definitions) -> Iterator[Fault]:
     if not found.always and not read.optional:
-        yield (
-            ("absent", "may be absent") if found.options else ("missing", "is not in the response")
-        )
-    surprises = (text for option in found.options for text in _surprises(read, option))
-    for surprise in dict.fromkeys(surprises):
-        yield surprise, f"may be {surprise}"
+        degree = 1 + bool(found.options) + (bool(found.options) and found.promised)
+        cause = MILDER.join(("missing", "optional", "only sometimes there")[:degree])
+        yield cause, "may be absent" if found.options else "is not in the response"
+    for causes in dict.fromkeys(c for option in found.options for c in _surprises(read, option)):
+        yield MILDER.join(causes), f"may be {causes[-1]}"
     for value in read.expects:
         possible = [flat for flat in found.options if _handles(types_of(flat), type_of(value))]
         # A change of type is already told above.
@@ -117,23 +118,27 @@ def _handles(types: frozenset[str], kind: str) -> bool:
     return kind in types or (kind == "integer" and "number" in types)
 
 
-def _surprises(read: Read, flat: Schema) -> Iterator[str]:
-    """The types and values that the producer may send and the consumer cannot handle."""
+def _surprises(read: Read, flat: Schema) -> Iterator[tuple[str, ...]]:
+    """What the producer may send and the consumer cannot handle, after what it is a case of."""
     handled = frozenset([read.type] if isinstance(read.type, str) else read.type or ())
     values = values_of(flat)
     types = sorted(types_of(flat) if values is None else {type_of(value) for value in values})
     for kind in types:
         listed = [value for value in values or () if type_of(value) == kind]
         if handled and not _handles(handled, kind):
-            yield "null" if kind == "null" else f"of type {kind}"
+            wider = ("of type number",) if kind == "integer" else ()
+            yield *wider, "null" if kind == "null" else f"of type {kind}"
         elif read.enum is not None and kind != "null":
+            anything = f"any {kind}"
             if values is None:
-                yield f"any {kind}"
-            yield from (json.dumps(value) for value in listed if value not in read.enum)
+                yield (anything,)
+            yield from ((anything, show(v, 1000)) for v in listed if v not in read.enum)
         elif read.pattern is not None and kind == "string":
+            anything = f"text that does not match {read.pattern}"
             if values is None and not _keeps_to(flat, read.pattern):
-                yield f"text that does not match {read.pattern}"
-            yield from (json.dumps(v) for v in listed if not patterns.matcher(read.pattern)(v))
+                yield (anything,)
+            matches = patterns.matcher(read.pattern)
+            yield from ((anything, show(v, 1000)) for v in listed if not matches(v))
 
 
 def _keeps_to(flat: Schema, pattern: str) -> bool:

@@ -166,7 +166,7 @@ def calling(**call):
         (pact({"request": {}, "response": {"status": "OK"}}), "#/interactions/0/response/status"),
         (pact({"request": {}, "response": {"matchingRules": {"$.body": 1}}}), "matchingRules"),
         ([calling(read={})], "#/0/spec_excerpt/calls/0/read: unknown key"),
-        (calling(reads={"a": {"type": "text"}}), "/reads/a/type: Input should be 'string'"),
+        (calling(reads={"a[]": {"type": "text"}}), "/reads/a[]/type: Input should be 'string'"),
         (calling(reads={"a": {"pattern": "("}}), "pattern of a is not a regular expression"),
         (calling(operation="/orders"), "is not a method and a path"),
     ],

@@ -21,6 +21,7 @@ from .builders import (
     gives,
     obj,
     parameter,
+    sent,
     takes,
 )
 
@@ -90,6 +91,7 @@ SCHEMA_AT = "#/paths/~1orders/post/requestBody/content/application~1json/schema"
         ("a.yaml", "openapi: 4.0.0", ": #/openapi: version '4.0.0' is not supported"),
         ("a.json", '{\n"openapi": "3.0.0",\n}', ":3:1: "),
         ("a.yaml", "openapi: 3.0.0\npaths:\n\t/a: {}", ":3:1: found character"),
+        ("a.yaml", "openapi:\xa03.0.0\npaths: {}", r"near 'openapi:\xa03.0.0"),
         ("a.yaml", "openapi: 3.0.0\npaths: *gone", ":2:8: *gone is not defined"),
         ("a.yaml", "openapi: 3.0.0\n---\nopenapi: 3.1.0", ":2:1: a second document"),
         ("a.yaml", "openapi: 3.0.0\nopenapi: 3.1.0", ":2:1: the key 'openapi' appears twice"),
@@ -127,6 +129,12 @@ def test_a_missing_file_a_folder_and_an_oversized_file(tmp_path):
 def test_a_parsed_document_resolves_nothing_outside_itself(save):
     with pytest.raises(DocumentError, match="outside the document"):
         normalise(referring(str(save("order.json", STRING))))
+
+
+def test_a_place_in_capitals_is_still_that_place():
+    report = check(document(sent("q")), document(sent("q", place="Query")))
+    assert report.changes == ()
+    assert report.warnings[0].endswith("/in: read 'Query' as 'query'")
 
 
 def test_what_is_clear_is_read_and_the_rest_is_warned_of():

@@ -71,6 +71,14 @@ CASES = {
         *(gives(obj(ID)), gives(obj(None, ID)), reads("id"), reads("id", optional=True)),
         *("may be absent", [WINDOW]),
     ),
+    "field of an optional object made optional": (
+        *(gives(obj(None, {"user": user})) for user in (obj(ID), obj(None, ID))),
+        *(reads("user.id"), reads("user"), "user.id, which may be absent", [WINDOW]),
+    ),
+    "field of one branch made optional": (
+        *(gives({"anyOf": [user, TAGS]}) for user in (obj(ID), obj(None, ID))),
+        *(reads("id"), {}, "id, which may be absent", [WINDOW]),
+    ),
     "response field made nullable": (
         *(gives(obj(ID)), gives(obj({"id": INTEGER | {"nullable": True}}))),
         *(reads("id", type="integer"), reads("id", type=["number", None]), "null", [WINDOW]),
@@ -210,6 +218,21 @@ def test_only_the_consumer_that_depends_on_the_change_breaks(case):
     assert report.breaks
     assert passing(report) == [*mending, "consumer_patch"]
     assert report.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "read"),
+    [
+        (obj(), obj(None, {"state": STRING}), {}),
+        (obj({"state": STRING}), state("a", "b"), {"enum": ["a"]}),
+        (obj({"state": STRING}), state("a", "b"), {"pattern": "a"}),
+        (obj({"state": NUMBER}), obj({"state": INTEGER}), {"type": "string"}),
+    ],
+)
+def test_a_fault_that_only_got_milder_is_no_break(old, new, read):
+    readers = [consumer(**reads("state", **read))]
+    assert broken(check(document(gives(old)), document(gives(new)), readers)) == []
+    assert broken(check(document(gives(new)), document(gives(old)), readers)) == ["Shop"]
 
 
 def at(route, operation=None, url="https://shop.example/v1", **rest):
