@@ -6,13 +6,13 @@ from dataclasses import replace
 from .binding import bind
 from .compare import Change
 from .consumer_files import load_consumers
-from .consumers import BoundCall, Call, Consumer
+from .consumers import Consumer
 from .loading import StrPath
 from .migration import STRATEGIES, Migration, PatchFaultError, left_broken, read_patch
 from .model import Api, Json
 from .paths import FieldPath
 from .release import Release, assess
-from .replay import Failure, replay_call
+from .replay import Failure, operations_of, replay_call
 from .report import ConsumerResult, Report, StrategyResult
 from .responses import path_of
 
@@ -46,15 +46,11 @@ def _blind_spots(release: Release) -> Iterator[str]:
             yield f"{consumer.name}: not counted, because the base has it too: {failure.reason}"
 
 
-def _operations(call: Call) -> list[str]:
-    return [route.key for route in call.routes] if isinstance(call, BoundCall) else []
-
-
 def _result(release: Release, consumer: Consumer) -> ConsumerResult:
     reasons = [failure.reason for failure in _root_causes(consumer, release.caused[consumer.name])]
     if not reasons and consumer.name in release.affected:  # through a feed
         reasons = [release.affected[consumer.name]]
-    routes = [*map(_operations, consumer.spec_excerpt.calls)]
+    routes = [*map(operations_of, consumer.spec_excerpt.calls)]
     return ConsumerResult(consumer.name, (*dict.fromkeys(reasons),), len(routes), routes.count([]))
 
 
@@ -78,7 +74,7 @@ def _best(release: Release, strategy: str) -> StrategyResult:
         key
         for consumer in release.consumers
         for failure in release.caused[consumer.name]
-        for key in _operations(consumer.spec_excerpt.calls[failure.call])
+        for key in operations_of(consumer.spec_excerpt.calls[failure.call])
     }
     release = replace(release, changes=tuple(c for c in release.changes if c.operation in called))
     candidates = [release.changes]
@@ -110,7 +106,7 @@ def _helps(release: Release, strategy: str, change: Change) -> bool:
         return False
     for consumer in release.consumers:
         calls, caused = consumer.spec_excerpt.calls, release.caused[consumer.name]
-        failures = [f for f in caused if change.operation in _operations(calls[f.call])]
+        failures = [f for f in caused if change.operation in operations_of(calls[f.call])]
         api = attempt[1].served(consumer) or release.revision
         left = {
             (index, read, cause)

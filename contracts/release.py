@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .compare import Change, compare
 from .consumers import Consumer
 from .model import Api
-from .replay import Failure, replay, spread
+from .replay import Failure, operations_of, replay, spread
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,12 @@ class Release:
 
     def failures(self, consumer: Consumer, served: Api) -> tuple[Failure, ...]:
         """What goes wrong for the consumer when it is served this API."""
-        if served is self.revision:
+        # An amended API shares with the revision each operation that was left alone.
+        if served is self.revision or all(
+            served.operations.get(key) is self.revision.operations.get(key)
+            for call in consumer.spec_excerpt.calls
+            for key in operations_of(call)
+        ):
             return self.caused[consumer.name]
         standing = self.standing[consumer.name]
         return tuple(f for f in replay(consumer, served) if not f.among(standing))

@@ -39,15 +39,22 @@ def replay(consumer: Consumer, api: Api) -> tuple[Failure, ...]:
     return tuple(dict.fromkeys(failures))
 
 
-def replay_call(call: Call, api: Api) -> Iterator[tuple[str | None, str, str]]:
-    routes = call.routes if isinstance(call, BoundCall) else ()
-    route = next((route for route in routes if route.key in api.operations), None)
+def operations_of(call: Call) -> list[str]:
+    """The keys of the operations that the call may reach, the preferred one first."""
+    if isinstance(call, BoundCall):
+        return [route.key for route in call.routes]
     method, _, path = call.operation.partition(" ")
-    operation = api.operations.get(route.key if route else operation_key(method, path))
-    if operation is None:
+    return [operation_key(method, path)]
+
+
+def replay_call(call: Call, api: Api) -> Iterator[tuple[str | None, str, str]]:
+    key = next((key for key in operations_of(call) if key in api.operations), None)
+    if key is None:
         if not call.optional:
             yield None, "refused operation", "the operation does not exist."
         return
+    operation, routes = api.operations[key], call.routes if isinstance(call, BoundCall) else ()
+    route = next((route for route in routes if route.key == key), None)
     if route and route.base_path and route.base_path not in api.base_paths:
         yield None, "refused base path", f"nothing is served under {route.base_path}."
     if operation.outbound:

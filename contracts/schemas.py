@@ -198,6 +198,9 @@ def alternatives(schema: Schema, definitions: Definitions) -> tuple[Schema, ...]
     Nested unions are unfolded, and a plain schema is its own only alternative. That the branches
     of a `oneOf` exclude each other is not carried over.
     """
+    flat = flatten(schema, definitions)
+    if "oneOf" not in flat and "anyOf" not in flat:
+        return (flat,)
     return tuple(branch.flat for branch in unfold(schema, definitions))
 
 

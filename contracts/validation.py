@@ -50,7 +50,11 @@ def find_violations(
     A property that does not travel on `side` (readOnly in a request, writeOnly in a response) is
     never required there. If it is sent anyway, it is checked like any other.
     """
-    root = standalone(schema, definitions, side)
+    return plain_violations(standalone(schema, definitions, side), value)
+
+
+def plain_violations(root: Schema, value: Json) -> tuple[Violation, ...]:
+    """The same for plain JSON Schema that holds whatever it refers to."""
     errors = _compile(root).iter_errors(value)
     return tuple(_one_per_path(_Explainer(root, value).explain(errors)))
 

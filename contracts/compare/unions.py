@@ -54,8 +54,16 @@ def union_differences(
         pairing = _pair_by_likeness(olds, news, family, versions, coverage)
     if pairing.lost or pairing.gained:
         yield branch_finding(pairing, unions, structural=family == "object")
-    yield from (Edge(*pair) for pair in pairing.pairs.values())
+    chosen = pairing.tagged and (len(olds) > 1 or len(news) > 1)
+    for old, new in pairing.pairs.values():
+        yield Edge(_unmapped(old), _unmapped(new)) if chosen else Edge(old, new)
     yield from _overlap_findings(olds, news, pairing, family, versions)
+
+
+def _unmapped(branch: Schema) -> Schema:
+    """With the union's mapping, a branch would pass for a base that stands for every subtype."""
+    name = discriminator_of(branch)
+    return {**branch, "discriminator": {"propertyName": name}} if name else branch
 
 
 def branch_finding(pairing: Pairing, unions: Pair, structural: bool) -> Finding:

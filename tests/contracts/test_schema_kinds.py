@@ -217,6 +217,16 @@ def pets(name="kind", cat="Cat", tag="cat"):
 @pytest.mark.parametrize("revision", [pets(name="sort"), pets(tag="feline")])
 def test_a_changed_discriminator_breaks_both_sides(revision):
     assert found(pets(), revision) == [("discriminator-changed", B)] * 2
+    assert all(change.accepted_by for change in check(pets(), revision).changes)
+
+
+def test_a_change_in_a_subtype_is_found_through_its_base():
+    def api(lives):
+        pet = obj({"kind": STRING}, discriminator={"propertyName": "kind"})
+        cat = {"allOf": [ref("Pet"), obj({"lives": lives})]}
+        return document(gives(ref("Pet")), schemas={"Pet": pet, "Cat": cat})
+
+    assert found(api(INTEGER), api(STRING)) == [("type-changed", B)]
 
 
 def test_a_component_may_be_renamed_if_its_wire_values_stay():
