@@ -10,6 +10,7 @@ Observation = Mapping[str, Json]
 Message = dict[str, str]
 
 REPLY_FORMAT = "End your reply with exactly one JSON action."
+_OUTLINE_NOTE = "This scenario is small, so it is shown as an outline and not as those JSON fields."
 
 # A diff, or a reply that did not parse, would swamp the history.
 _MAX_ACTION_LENGTH = 400
@@ -36,10 +37,9 @@ def render_prompt(
     user = {"role": "user", "content": "\n".join(lines)}
     if not instructions:
         return [user]
-    return [
-        {"role": "system", "content": f"{observation['task_description']}\n{REPLY_FORMAT}"},
-        user,
-    ]
+    outlined = observation["difficulty"] == 1 and observation["phase"] != "debugging"
+    briefing = [observation["task_description"], *[_OUTLINE_NOTE] * outlined, REPLY_FORMAT]
+    return [{"role": "system", "content": "\n".join(briefing)}, user]
 
 
 def render_scenario(observation: Observation) -> str:
@@ -71,7 +71,7 @@ def _graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
     unsaid = {"fields_consumed", *(() if for_fix else ("pinned_version", "can_redeploy"))}
     consumers = ({k: v for k, v in c.items() if k not in unsaid} for c in graph["consumers"])
     lines = [f"{key}: {compact(value)}" for key, value in graph.items() if key != "consumers"]
-    return "\n".join([*lines, "consumers:", *map(compact, consumers)])
+    return "\n".join(["service_graph:", *lines, "consumers:", *map(compact, consumers)])
 
 
 def _progress(observation: Observation, history: Sequence[Exchange]) -> list[str]:

@@ -37,7 +37,8 @@ branch that its discriminator selects."""
 
 CROSS_FIELD = f"""\
 `payload` is the JSON request body of the one operation in `api_spec`. It satisfies its schema, \
-but breaks some of the business rules under `x-rules`. Each `rule` is a CEL condition that must \
+but breaks some of the business rules under `x-rules`. Each `rule` is a CEL condition (with `sum` \
+for lists) that must \
 be true, in which `self` is the object that holds the rule's `field`. Report the `field` of each \
 rule that is false. A field with `[]` is checked for every item: report it with the item's \
 index, counting from 0. Judge each rule by the values as written, even where another rule shows \
@@ -50,8 +51,9 @@ BREAKING_CHANGES = f"""\
 `api_spec` holds two versions of an API, `v1` and `v2`. Report each change that can break a \
 client written for v1, and leave the safe changes alone. A change breaks when v2 may refuse a \
 request that v1 accepted, or may give a response that v1 ruled out. Clients ignore response \
-fields that they do not know. A new optional field or parameter is safe. \
-A `default` does not excuse a required field. `readOnly` fields \
+fields that they do not know. A new optional field or parameter is safe, and so \
+is a new media type. A new required field breaks requests, even with a `default`. \
+`readOnly` fields \
 are never sent in requests, nor `writeOnly` fields in responses. `format` is enforced.
 
 {_reporting("POST /orders.total", "breaking_change")} violation_type is always breaking_change.
@@ -59,6 +61,7 @@ are never sent in requests, nor `writeOnly` fields in responses. `format` is enf
 A path is the operation as v1 spells it, and then the place in it:
 - a field of the request or response body: POST /orders.items[].quantity, GET /orders[].id
 - a parameter or a response header: GET /orders.limit, GET /orders.X-Total-Count
+- a field inside a `oneOf` branch, with no word of the branch: POST /orders.payment.card_number
 - a renamed or moved field: its v1 path
 - an object that was closed, or a `oneOf` whose branches or discriminator changed: its own path
 - the operation alone, as DELETE /orders/{{id}}, when it was removed or moved, or for a change \
@@ -71,18 +74,20 @@ changed (`violation`, and its `others`), and the services around it. Each consum
 - `calls` go to the producer. `sends` is the request body. `reads` gives, for each response \
 field used, the `type` and the `enum` values (any, if none are listed) that the consumer can \
 handle. The field must be present, unless the read is `optional` or its `fallback` field is \
-there instead. A call with `known_fields` rejects a response that can hold any other field; \
+there instead; neither of those excuses a null. \
+A call with `known_fields` rejects a response that can hold any other field; \
 other calls ignore unknown fields. An `optional` call survives the removal of its operation.
 - `forwards` republishes fields that were read, each under a new name. `feeds` read such fields \
-from another consumer, and may forward them again. What an `optional` read or call does without \
-is forwarded as a harmless default.
+from another consumer, and may forward them again. A field that an `optional` read or call finds \
+absent is forwarded as a harmless default.
 A consumer is affected when its calls work against v1 and can fail against v2, or when it reads \
 from a feed a field that stems from a failing read. When a whole call fails (its operation is \
-gone, its request is refused, or it rejects the response), all of its reads fail."""
+gone, its request is refused, or it rejects the response), all of its reads fail. \
+Some consumers were built for v2 and go live with it: they are not affected."""
 
 TRACING = f"""\
-Name every consumer that the change breaks. {_GRAPH} Version pins do not help here, because v1 \
-goes away.
+Name every consumer that the change breaks. {_GRAPH} Trace as if v2 simply replaced v1, \
+whatever version anyone pins.
 
 Send one JSON action a step:
 {{"action_type": "trace_impact", "affected_services": ["FirstService", "SecondService"]}}
@@ -99,7 +104,7 @@ Send one JSON action a step:
 The patch is applied to v2 afresh and every consumer's traffic is replayed. Name a field by its \
 name or its path, and only fields that the change touched.
 - field_alias, {{"aliases": {{"old": "new"}}}}: the gateway translates a renamed field's name, \
-both ways, for the consumers that need it. The value stays as v2 has it.
+both ways, for the consumers whose calls v2 breaks and no others. The value stays as v2 has it.
 - dual_write, {{"emit_fields": ["old", "new"]}}: v2's responses carry a renamed or removed field \
 as v1 had it, beside the new one if there is one, for every consumer. Requests are unchanged.
 - deprecation_window, {{"deprecated_fields": ["old"], "deprecated_enum_values": ["value"]}}, \
@@ -109,7 +114,8 @@ requires in a request stays required, a new name included.
 - version_bump, {{"versions": ["<v1's version>", "<v2's version>"]}}: both are served. Only a \
 consumer whose pinned_version is v1's stays on v1.
 - consumer_patch, {{"consumers_to_migrate": ["FirstService"]}}: those consumers move to v2, \
-except any whose can_redeploy is false. Listing one that is not affected costs reward.
+except any whose can_redeploy is false. Listing one that is not affected costs reward; \
+one that is affected only through a feed may be listed or left out.
 A consumer that is affected only through a feed works again exactly when the calls behind that \
 feed do, whatever its own pin or can_redeploy. Each consumer left broken costs reward, on every \
 try. The phase ends when all pass, or when you send {_DONE}."""

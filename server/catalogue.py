@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from random import Random
 
 from pydantic_core import from_json
 
 from ..contracts.model import Json
 from ..debugging.catalogue import PROJECT_NAMES, load_project
 from .detection import Detection
+from .dice import Dice
 from .episode import Episode
 from .library import Library
 from .material.attempts import UnsupportedError, first_fit, require
@@ -32,7 +32,7 @@ _OUTLINE_TOKENS = {"detection": 140, "tracing": 140, "fix_proposal": 350}
 
 # From the options, and the user's document if they name one.
 _Builder = Callable[[ResetOptions, Material | None], tuple[Phase, ...]]
-_Drawer = Callable[[Material, int, Random], tuple[Phase, ...]]  # the int is the difficulty
+_Drawer = Callable[[Material, int, Dice], tuple[Phase, ...]]  # the int is the difficulty
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def _generate(draw: _Drawer, options: ResetOptions, document: Material | None) -
 
 
 def _detection(name: str, steps: int, make: PuzzleMaker, summary: str) -> Task:
-    def draw(material: Material, difficulty: int, rng: Random) -> tuple[Phase, ...]:
+    def draw(material: Material, difficulty: int, rng: Dice) -> tuple[Phase, ...]:
         return (Detection(make(material, difficulty, rng)),)
 
     return Task(name, summary, ("detection",), steps, partial(_generate, draw))
@@ -72,7 +72,7 @@ def _graph(name: str, steps: int, phases: tuple[str, ...], summary: str) -> Task
     def stage(incident: Incident) -> tuple[Phase, ...]:
         return tuple(incident.tracing() if p == "tracing" else incident.fixing() for p in phases)
 
-    def draw(material: Material, difficulty: int, rng: Random) -> tuple[Phase, ...]:
+    def draw(material: Material, difficulty: int, rng: Dice) -> tuple[Phase, ...]:
         return stage(incidents.generate(material, difficulty, rng))
 
     def build(options: ResetOptions, document: Material | None) -> tuple[Phase, ...]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from random import Random
 from typing import ClassVar
 
 from ..contracts.model import Json
 from ..contracts.paths import FieldPath, format_path, place
 from . import rubric
 from .actions import Report, quote
+from .dice import Dice
 from .phase import Turn
 
 HINT_SIZE = 6
@@ -36,7 +36,7 @@ class Puzzle:
         """Every suspect and every fault, shuffled. Few episodes buy a hint, so this waits."""
         spelled = (path if isinstance(path, str) else format_path(path) for path in self.suspects)
         paths = list(dict.fromkeys([*spelled, *(finding.field_path for finding in self.findings)]))
-        Random(self.order).shuffle(paths)
+        Dice(self.order).shuffle(paths)
         return paths
 
 

@@ -5,11 +5,11 @@ import json
 import secrets
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from random import Random
 from typing import Literal
 
 from ..contracts.model import Json
 from .actions import quote
+from .dice import Dice
 
 # Raise it whenever the same options come to mean another scenario. Scores and stored episodes
 # of different versions are not comparable.
@@ -41,10 +41,10 @@ class ResetOptions:
     episode_id: str = ""
     spec: str | None = None
 
-    def random(self) -> Random:
+    def random(self) -> Dice:
         """The scenario's own generator. A hash keeps neighbouring seeds unrelated."""
         identity = json.dumps([self.task_name, self.seed, self.difficulty, self.split, self.spec])
-        return Random(int.from_bytes(hashlib.sha256(identity.encode()).digest()))
+        return Dice(int.from_bytes(hashlib.sha256(identity.encode()).digest()))
 
 
 def read_options(

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from random import Random
 
+from ..dice import Dice
 from .domain_files import (
     Catalogue,
     Domain,
@@ -24,8 +24,8 @@ _ESSENTIAL_AUTH_FIELDS = 3
 _IDENTIFIER = FieldEntry(aka="uid", format="uuid")
 
 
-def draw_material(split: Split, rng: Random) -> Material:
-    return _material(split, rng.randrange(len(domains(split))), rng.random() < _CAMEL_CASE_SHARE)
+def draw_material(split: Split, rng: Dice) -> Material:
+    return _material(split, rng.below(len(domains(split))), rng.random() < _CAMEL_CASE_SHARE)
 
 
 @cache

@@ -6,19 +6,19 @@ writes them out as an OpenAPI document, and the engine judges that.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from random import Random
+from typing import NamedTuple
 
 from ...contracts.model import Json, Schema
 from ...contracts.paths import ITEMS, FieldPath
-from .templates import Scalar, Template, capacity
+from ..dice import Dice
+from .templates import Scalar, Template, nested_members, scalar_members
 
 _REQUIRED_SHARE = 0.6
 _NULLABLE_SHARE = 0.08
 _FIELDS_FOR_A_UNION = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
+class Shape(NamedTuple):
     """How big and how intricate a body is."""
 
     fields: int  # scalar fields, at every depth together
@@ -73,14 +73,15 @@ class Draft:
         taken = {name for child in self.children for name in (child.name, child.template.name)}
         return [t for t in self.template.children if t.declare and not taken & {t.name, t.aka}]
 
-    def sample(self, rng: Random) -> Json:
+    def sample(self, rng: Dice) -> Json:
         """A valid value, with every field present."""
         if self.array is None:
-            return self._sample_one(rng)
-        rows = [self._sample_one(rng) for _ in range(rng.randint(2, 3))]
+            return self.scalar.sample(rng) if self.scalar else self._sample_one(rng)
+        count = 2 + (rng.random() < (0.5 if self.scalar else 0.15))
+        rows = [self._sample_one(rng) for _ in range(count)]
         return list(dict.fromkeys(rows)) if self.scalar else rows
 
-    def _sample_one(self, rng: Random) -> Json:
+    def _sample_one(self, rng: Dice) -> Json:
         if self.scalar:
             return self.scalar.sample(rng)
         if self.tag:
@@ -89,7 +90,7 @@ class Draft:
         return {child.name: child.sample(rng) for child in self.children}
 
 
-def draft_scalar(template: Template, rng: Random) -> Draft:
+def draft_scalar(template: Template, rng: Dice) -> Draft:
     assert template.declare is not None
     scalar = template.declare(rng)
     return Draft(
@@ -102,12 +103,12 @@ def draft_scalar(template: Template, rng: Random) -> Draft:
     )
 
 
-def draft_body(template: Template, shape: Shape, rng: Random) -> Draft:
+def draft_body(template: Template, shape: Shape, rng: Dice) -> Draft:
     """Choose about `shape.fields` of the template's fields, keeping their order."""
     if template.tag:
         count = min(len(template.children), 3)
         chosen = rng.sample(template.children, count)
-        flat = replace(shape, depth=0, references=True, composition=False)
+        flat = shape._replace(depth=0, references=True, composition=False)
         children = [draft_body(t, flat, rng) for t in template.children if t in chosen]
     else:
         children = _draft_members(template, shape, rng)
@@ -124,15 +125,15 @@ def draft_body(template: Template, shape: Shape, rng: Random) -> Draft:
     )
 
 
-def _draft_members(template: Template, shape: Shape, rng: Random) -> list[Draft]:
-    scalars = [child for child in template.children if child.declare]
-    shares = _share_out(template, len(scalars), shape, rng)
-    count = min(len(scalars), max(shape.fields - sum(shares.values()), 0))
-    chosen = _choose_scalars(scalars, count, shape, rng)
+def _draft_members(template: Template, shape: Shape, rng: Dice) -> list[Draft]:
+    scalars = sum(map(len, scalar_members(template)))
+    shares = _share_out(template, scalars, shape, rng)
+    count = min(scalars, max(shape.fields - sum(shares.values()), 0))
+    chosen = _choose_scalars(template, count, shape, rng)
     members = []
     for child in template.children:
         if child in shares:
-            inner = replace(shape, fields=shares[child], depth=shape.depth - 1)
+            inner = Shape(shares[child], shape.depth - 1, *shape[2:])
             members.append(draft_body(child, inner, rng))
         elif member := chosen.get(child):
             member.nullable = not child.essential and rng.random() < _NULLABLE_SHARE
@@ -141,19 +142,17 @@ def _draft_members(template: Template, shape: Shape, rng: Random) -> list[Draft]
     return members
 
 
-def _choose_scalars(
-    scalars: list[Template], count: int, shape: Shape, rng: Random
-) -> dict[Template, Draft]:
-    shuffled = rng.sample(scalars, len(scalars))
+def _choose_scalars(holder: Template, count: int, shape: Shape, rng: Dice) -> dict[Template, Draft]:
+    essential, others = scalar_members(holder)
     if shape.terse:
-        drafts = [draft_scalar(template, rng) for template in shuffled[: 2 * count]]
+        drafts = [draft_scalar(t, rng) for t in rng.shuffled(essential + others)[: 2 * count]]
         drafts.sort(key=lambda draft: _wordiness(draft, rng))
         return {draft.template: draft for draft in drafts[:count]}
-    shuffled.sort(key=lambda template: not template.essential)
-    return {template: draft_scalar(template, rng) for template in shuffled[:count]}
+    chosen = (*essential[:count], *rng.sample(others, count - len(essential)))
+    return {template: draft_scalar(template, rng) for template in chosen}
 
 
-def _wordiness(draft: Draft, rng: Random) -> int:
+def _wordiness(draft: Draft, rng: Dice) -> int:
     value = str(draft.sample(rng))
     # A tokeniser spends far more on digits than on letters.
     return len(draft.name + str(draft.schema.get("enum", "")) + value) + 2 * sum(
@@ -161,16 +160,12 @@ def _wordiness(draft: Draft, rng: Random) -> int:
     )
 
 
-def _share_out(template: Template, scalars: int, shape: Shape, rng: Random) -> dict[Template, int]:
+def _share_out(template: Template, scalars: int, shape: Shape, rng: Dice) -> dict[Template, int]:
     """Which nested parts to include, and how many fields each gets."""
     if shape.depth == 0 or shape.fields < 4:
         return {}
-    room = {
-        child: size
-        for child in template.children
-        if not child.declare and (size := capacity(child, shape.depth - 1, shape.composition))
-    }
-    parts = rng.sample(list(room), len(room))
+    room = nested_members(template, shape.depth, shape.composition)
+    parts = rng.shuffled(list(room))
     # A large body shows a union if its level allows them, and a terse one has no room for rows.
     with_union = shape.fields >= _FIELDS_FOR_A_UNION or rng.random() < 0.3
     parts.sort(key=lambda part: (bool(part.tag) != with_union, shape.terse and part.many))

@@ -1,9 +1,8 @@
 """Edits to a draft that both the breaking-change task and the incidents make."""
 
 import re
-from dataclasses import replace
-from random import Random
 
+from ..dice import Dice
 from .drafts import Draft
 from .templates import Endpoint, pascal_case
 
@@ -23,11 +22,11 @@ def change_type(field: Draft) -> None:
         return
     sample = field.scalar.sample
 
-    def as_text(rng: Random) -> str:
+    def as_text(rng: Dice) -> str:
         return str(sample(rng)).lower()
 
     field.schema = {"type": "string"}
-    field.scalar = replace(field.scalar, sample=as_text)
+    field.scalar = field.scalar._replace(sample=as_text)
 
 
 def body_title(endpoint: Endpoint, side: str) -> str:

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from random import Random
+from typing import NamedTuple
 
 from ...contracts.model import Json, Schema
+from ..dice import Dice
 from .domain_files import FormEntry
 
 
-@dataclass(frozen=True, slots=True)
-class Scalar:
+class Scalar(NamedTuple):
     """One way to declare a field, with values to match."""
 
     schema: Schema  # newly made, so the caller may edit it
-    sample: Callable[[Random], Json]
+    sample: Callable[[Dice], Json]
     spare: tuple[Json, ...] = ()  # believable values that this enum leaves out
 
 
@@ -24,7 +24,7 @@ class Template:
 
     name: str  # of a union's branch: the value of its tag
     aka: str = ""
-    declare: Callable[[Random], Scalar] | None = None
+    declare: Callable[[Dice], Scalar] | None = None
     children: tuple["Template", ...] = ()
     tag: str = ""
     title: str = ""
@@ -75,6 +75,20 @@ def capacity(template: Template, depth: int, unions: bool) -> int:
         for child in template.children
         if child.declare or depth > 0
     )
+
+
+@cache
+def scalar_members(template: Template) -> tuple[tuple[Template, ...], tuple[Template, ...]]:
+    """An object's own scalar fields: the essential ones, and the others."""
+    scalars = [child for child in template.children if child.declare]
+    return tuple(t for t in scalars if t.essential), tuple(t for t in scalars if not t.essential)
+
+
+@cache
+def nested_members(template: Template, depth: int, unions: bool) -> dict[Template, int]:
+    """An object's nested parts that can hold anything, each with its capacity."""
+    parts = (child for child in template.children if not child.declare)
+    return {part: size for part in parts if (size := capacity(part, depth - 1, unions))}
 
 
 def pascal_case(name: str) -> str:

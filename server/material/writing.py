@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from random import Random
 
 from ...contracts.model import Json, Schema
+from ..dice import Dice
 from .drafts import Draft
 
 JSON_MEDIA_TYPE = "application/json"
@@ -49,8 +49,8 @@ class OperationDraft:
         )
 
 
-def draw_version(rng: Random) -> str:
-    return f"{rng.randint(1, 6)}.{rng.randrange(13)}.0"
+def draw_version(rng: Dice) -> str:
+    return f"{rng.randint(1, 6)}.{rng.below(13)}.0"
 
 
 def next_major(version: str) -> str:

@@ -6,20 +6,21 @@ is only which operation meets which use of the field, and which field is forward
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from random import Random
 
 from ...contracts.model import Json
 from ...contracts.paths import ITEMS, FieldPath, format_path, parse_path
+from ..dice import Dice
 from ..material.drafts import Draft
 from ..material.writing import OperationDraft
 from .changes import Use, json_type
 from .plots import Plot
 
 _STRICT_SHARE = 0.3
+_FED_SHARE = 0.5
 _QUALIFIERS = ("source", "synced", "cached", "reported", "latest", "recorded", "current", "origin")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Member:
     """A consumer before it has its name."""
 
@@ -35,7 +36,7 @@ class Caster:
     plot: Plot
     other_fields: int  # that each call uses beside the changed one
     spell: Callable[[str], str]
-    rng: Random
+    rng: Dice
 
     def family(self, twins: int) -> list[Member]:
         """One consumer that the change is meant to break, and its safe twins."""
@@ -149,9 +150,14 @@ class Caster:
             read["enum"] = field.schema["enum"]
         return read
 
-    def chain(self, family: list[Member], hops: int) -> list[Member]:
+    def chain(self, family: list[Member], hops: int, others: list[Member]) -> list[Member]:
         """Layers of dependants. Every member publishes two fields, and each finds one reader."""
         published = [entry for member in family for entry in self._publish(member)]
+        # Others take sound feeds too, or having a feed would clear a consumer's own calls.
+        sound = [(source, name) for source, name, _ in published if not source.fragile]
+        for other in others:
+            if self.rng.random() < _FED_SHARE:
+                other.feeds += [(s, {"reads": [name]}) for s, name in self.rng.sample(sound, 2)]
         dependants = []
         for hop in range(1, hops + 1):
             self.rng.shuffle(published)
@@ -194,9 +200,9 @@ def _known_fields(*operations: OperationDraft) -> list[str]:
     return sorted(set(paths))
 
 
-def declaration(member: Member, description: str, rng: Random) -> dict[str, Json]:
+def declaration(member: Member, description: str, rng: Dice) -> dict[str, Json]:
     """The member as a consumer's declaration, less its pin and whether it can be redeployed."""
-    calls = rng.sample(member.calls, len(member.calls))
+    calls = rng.shuffled(member.calls)
     feeds = [{"service": source.name, **feed} for source, feed in member.feeds]
     used = [name for call in calls for name in (*call.get("reads", ()), *_sent(call.get("sends")))]
     used += [name for feed in feeds for name in feed["reads"]]

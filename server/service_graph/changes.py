@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from random import Random
 
 from ...contracts.model import Json, Side
+from ..dice import Dice
 from ..material.drafts import Draft
 from ..material.edits import change_type, rename
 
@@ -50,7 +50,7 @@ class Uses:
 class Kind:
     side: Side
     fits: Callable[[Draft], object]
-    stage: Callable[[Stage, Random], Uses]
+    stage: Callable[[Stage, Dice], Uses]
 
 
 def _types(field: Draft) -> list[Json]:
@@ -80,7 +80,7 @@ def _fragile_reads(stage: Stage) -> list[Use]:
     ]
 
 
-def _response_renamed(stage: Stage, rng: Random) -> Uses:
+def _response_renamed(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     rename(old, new)
     if stage.against_alias or rng.random() < _REVALUED_SHARE:
@@ -100,13 +100,13 @@ def _response_renamed(stage: Stage, rng: Random) -> Uses:
     return Uses(fragile, tolerant, [_read(new)], stage.against_restoring, decoys)
 
 
-def _response_removed(stage: Stage, rng: Random) -> Uses:
+def _response_removed(stage: Stage, rng: Dice) -> Uses:
     stage.new.holder.children.remove(stage.new.field)
     tolerant = [_read(stage.old.field, optional=True)]
     return Uses(_fragile_reads(stage), tolerant, strict_migrant=stage.against_restoring)
 
 
-def _response_retyped(stage: Stage, rng: Random) -> Uses:
+def _response_retyped(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     change_type(new)
     fragile = [_read(old), _read(old, optional=True), _read(old, type=[old.kind, "null"])]
@@ -114,34 +114,34 @@ def _response_retyped(stage: Stage, rng: Random) -> Uses:
     return Uses(fragile, [_read(old, type=json_type(old, new))], migrated)
 
 
-def _response_enum_widened(stage: Stage, rng: Random) -> Uses:
+def _response_enum_widened(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     assert old.scalar is not None
     values = old.schema["enum"]
-    added, *unused = rng.sample(old.scalar.spare, len(old.scalar.spare))
+    added, *unused = rng.shuffled(old.scalar.spare)
     kept = values[1:] if stage.against_restoring else values
     new.schema["enum"] = [*kept, added]
 
     def knowing(*listed: Json) -> Use:
-        return _read(old, enum=rng.sample(listed, len(listed)))
+        return _read(old, enum=rng.shuffled(listed))
 
     fragile = [knowing(*values), knowing(*values, *unused[:1])]
     tolerant = [knowing(*values, added), knowing(*values, added), _read(old)]
     return Uses(fragile, tolerant, [knowing(*kept, added)] if stage.against_restoring else [])
 
 
-def _response_nullable(stage: Stage, rng: Random) -> Uses:
+def _response_nullable(stage: Stage, rng: Dice) -> Uses:
     old = stage.old.field
     stage.new.field.nullable = True
     return Uses([_read(old), _read(old, optional=True)], [_read(old, type=[old.kind, "null"])])
 
 
-def _response_optional(stage: Stage, rng: Random) -> Uses:
+def _response_optional(stage: Stage, rng: Dice) -> Uses:
     stage.new.field.required = False
     return Uses(_fragile_reads(stage), [_read(stage.old.field, optional=True)])
 
 
-def _sendings(field: Draft, rng: Random) -> list[Use]:
+def _sendings(field: Draft, rng: Dice) -> list[Use]:
     return [{field.name: field.sample(rng)} for _ in range(4)]
 
 
@@ -156,7 +156,7 @@ def _close(stage: Stage) -> None:
         spot.holder.schema["additionalProperties"] = False
 
 
-def _request_renamed(stage: Stage, rng: Random) -> Uses:
+def _request_renamed(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     _close(stage)
     _set_required(stage, stage.against_restoring)
@@ -169,14 +169,14 @@ def _request_renamed(stage: Stage, rng: Random) -> Uses:
     return Uses(fragile, [] if new.required else [{}], _sendings(new, rng), decoys=decoys)
 
 
-def _request_removed(stage: Stage, rng: Random) -> Uses:
+def _request_removed(stage: Stage, rng: Dice) -> Uses:
     _close(stage)
     _set_required(stage, False)
     stage.new.holder.children.remove(stage.new.field)
     return Uses(_sendings(stage.old.field, rng), [{}])
 
 
-def _request_retyped(stage: Stage, rng: Random) -> Uses:
+def _request_retyped(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     _set_required(stage, False)
     change_type(new)
@@ -184,7 +184,7 @@ def _request_retyped(stage: Stage, rng: Random) -> Uses:
     return Uses(_sendings(old, rng), [{}], migrated)
 
 
-def _request_enum_narrowed(stage: Stage, rng: Random) -> Uses:
+def _request_enum_narrowed(stage: Stage, rng: Dice) -> Uses:
     old, new = stage.old.field, stage.new.field
     values = old.schema["enum"]
     dropped = rng.sample(values, rng.randint(1, len(values) // 2))
@@ -192,19 +192,19 @@ def _request_enum_narrowed(stage: Stage, rng: Random) -> Uses:
     return Uses([{old.name: v} for v in dropped], [{old.name: v} for v in kept])
 
 
-def _request_now_requires(stage: Stage, rng: Random) -> Uses:
+def _request_now_requires(stage: Stage, rng: Dice) -> Uses:
     _set_required(stage, False)
     stage.new.field.required = True
     return Uses([{}], _sendings(stage.new.field, rng))
 
 
-def _request_gains_required(stage: Stage, rng: Random) -> Uses:
+def _request_gains_required(stage: Stage, rng: Dice) -> Uses:
     uses = _request_now_requires(stage, rng)
     stage.old.holder.children.remove(stage.old.field)
     return replace(uses, tolerant=[], migrated=uses.tolerant)
 
 
-def _request_refuses_null(stage: Stage, rng: Random) -> Uses:
+def _request_refuses_null(stage: Stage, rng: Dice) -> Uses:
     old = stage.old.field
     old.nullable = stage.sibling.field.nullable = True
     return Uses([{old.name: None}], _sendings(stage.new.field, rng))

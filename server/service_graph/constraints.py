@@ -57,7 +57,7 @@ TOPICS: Mapping[str, Topic] = {
         ),
         (
             "The gateway serves only two versions of an API at a time.",
-            "The v1 deployment is shut down on release day, unless a migration needs it running.",
+            "The v1 deployment was to be shut down on release day, and now has a year more.",
             "There is no capacity to run three versions of the producer side by side.",
         ),
     ),
@@ -75,7 +75,7 @@ TOPICS: Mapping[str, Topic] = {
     ),
 }
 
-LEGAL_REMOVAL = "For legal reasons, no version of the API may serve the removed field any longer."
+LEGAL_REMOVAL = "For legal reasons, no version of this operation may serve the removed field."
 
 _RULES_OUT: Mapping[str, tuple[str, ...]] = {
     LEGAL_REMOVAL: ("dual_write", "deprecation_window", "version_bump"),

@@ -7,12 +7,12 @@ of change nor the constraints give the answer away.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from random import Random
 
 from pydantic_core import to_json
 
 from ...contracts.migration import STRATEGIES, passing_patch
 from ...contracts.model import Json
+from ..dice import Dice
 from ..material.attempts import UnsupportedError, first_fit, require
 from ..material.drafts import Shape
 from ..material.templates import Material, Service
@@ -66,7 +66,7 @@ _IDLE_CONSTRAINT_SHARE = 0.05  # of rivals that are forbidden although they fail
 _FLAGGED_SHARE = 0.35  # of consumers that are unpinned, and of those that are frozen
 
 
-def generate(material: Material, difficulty: int, rng: Random) -> Incident:
+def generate(material: Material, difficulty: int, rng: Dice) -> Incident:
     level = LEVELS[difficulty - 1]
     services = [
         service
@@ -76,7 +76,7 @@ def generate(material: Material, difficulty: int, rng: Random) -> Incident:
     if not services:
         raise UnsupportedError("it has no operation with a JSON body of two or more fields")
     # Drawn once, so that no strategy is favoured by being easier to stage.
-    winner = rng.choices(list(_WINNERS), list(_WINNERS.values()))[0]
+    winner = rng.weighted(list(_WINNERS), list(_WINNERS.values()))
     try:
         return first_fit(lambda: _draw(material, rng.choice(services), level, winner, rng))
     except UnsupportedError:
@@ -84,7 +84,7 @@ def generate(material: Material, difficulty: int, rng: Random) -> Incident:
         return first_fit(lambda: _draw(material, rng.choice(services), level, "version_bump", rng))
 
 
-def _draw(material: Material, service: Service, level: Level, winner: str, rng: Random) -> Incident:
+def _draw(material: Material, service: Service, level: Level, winner: str, rng: Dice) -> Incident:
     forbidden = [s for s in STRATEGIES if s != winner and rng.random() < _BY_CONSTRAINT_SHARE]
     twists = Twists(
         against_alias=not {"field_alias"} & {winner, *forbidden},
@@ -117,19 +117,17 @@ def _draw(material: Material, service: Service, level: Level, winner: str, rng: 
     return Incident(graph, constraints, release)
 
 
-def _draw_kinds(winner: str, level: Level, rng: Random) -> list[Kind | None]:
+def _draw_kinds(winner: str, level: Level, rng: Dice) -> list[Kind | None]:
     # Whoever wins, the changes are ones that a schema strategy might have mended.
-    lead = (
-        winner if winner in _MENDS else rng.choices(list(_MENDS), [_WINNERS[s] for s in _MENDS])[0]
-    )
-    kinds = rng.choices(_MENDS[lead], k=rng.choice(level.changes))
+    lead = winner if winner in _MENDS else rng.weighted(list(_MENDS), [_WINNERS[s] for s in _MENDS])
+    kinds = rng.choices(_MENDS[lead], rng.choice(level.changes))
     if rng.random() < _NEW_REQUIREMENT_SHARE.get(winner, 0):
         kinds[0] = rng.choice(changes.NEW_REQUIREMENTS)
     return kinds
 
 
 def _draw_plots(
-    service: Service, level: Level, kinds: Sequence[Kind | None], twists: Twists, rng: Random
+    service: Service, level: Level, kinds: Sequence[Kind | None], twists: Twists, rng: Dice
 ) -> list[Plot]:
     plots: list[Plot] = []
     taken: set[str] = set()
@@ -145,7 +143,7 @@ def _draw_plots(
 
 
 def _draw_members(
-    plots: Sequence[Plot], level: Level, spell: Callable[[str], str], rng: Random
+    plots: Sequence[Plot], level: Level, spell: Callable[[str], str], rng: Dice
 ) -> tuple[list[Member], int]:
     casters = [Caster(plot, level.other_fields, spell, rng) for plot in plots]
     families = [
@@ -157,13 +155,13 @@ def _draw_members(
     hops = rng.choice(level.hops) if forwarding else 0
     if hops:
         caster, family = rng.choice(forwarding)
-        members += caster.chain(family, hops)
+        members += caster.chain(family, hops, [m for m in members if m not in family])
     rng.shuffle(members)
     return members, hops
 
 
 def _declare(
-    members: list[Member], material: Material, version: str, spared: Collection[str], rng: Random
+    members: list[Member], material: Material, version: str, spared: Collection[str], rng: Dice
 ) -> list[dict[str, Json]]:
     """`spared` are the strategies that pins and freezes must not be the ones to defeat."""
     names = rng.sample(list(material.consumers), len(members))
@@ -182,7 +180,7 @@ def _declare(
     ]
 
 
-def _flag(members: list[Member], given: list[str], hits_fragile: bool, rng: Random) -> set[str]:
+def _flag(members: list[Member], given: list[str], hits_fragile: bool, rng: Dice) -> set[str]:
     """As many consumers either way: only whether a fragile one is among them differs."""
     flagged = set(given)
     count = max(round(_FLAGGED_SHARE * len(members)), len(given) + 1)
@@ -207,7 +205,7 @@ def _removes_one_response_field(plots: Sequence[Plot]) -> bool:
 
 
 def _constraints(
-    winner: str, passing: Collection[str], level: Level, facts: list[str], rng: Random
+    winner: str, passing: Collection[str], level: Level, facts: list[str], rng: Dice
 ) -> tuple[str, ...]:
     # These two mend a response in the same way, so they may both be left open.
     alike = {"dual_write", "deprecation_window"}
@@ -222,4 +220,4 @@ def _constraints(
         else:
             quiet.append(rng.choice(topic.harmless))
     facts += rng.sample(quiet, min(max(level.constraints - len(facts), 0), len(quiet)))
-    return tuple(rng.sample(facts, len(facts)))
+    return tuple(rng.shuffled(facts))

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cache
-from random import Random
 
 from ...contracts.model import Side
 from ...contracts.paths import FieldPath
+from ..dice import Dice
 from ..material.attempts import require
 from ..material.drafts import Draft, Shape, draft_body
 from ..material.edits import body_title
@@ -57,7 +57,7 @@ def draw_plot(
     taken: set[str],
     shape: Shape,
     twists: Twists,
-    rng: Random,
+    rng: Dice,
 ) -> Plot:
     """Stage a change of the kind, or with no kind the removal of an operation."""
     side: Side = kind.side if kind else "response"
@@ -93,7 +93,7 @@ def draw_plot(
 
 
 def _sibling_of(
-    endpoint: Endpoint, free: list[Endpoint], side: Side, *, same_path: bool, rng: Random
+    endpoint: Endpoint, free: list[Endpoint], side: Side, *, same_path: bool, rng: Dice
 ) -> Endpoint | None:
     def fields(candidate: Endpoint) -> list[str]:
         body = _body(candidate, side)
@@ -104,7 +104,7 @@ def _sibling_of(
     return rng.choice(near or alike) if alike else None
 
 
-def _operation(endpoint: Endpoint, side: Side, body: Draft, rng: Random) -> OperationDraft:
+def _operation(endpoint: Endpoint, side: Side, body: Draft, rng: Dice) -> OperationDraft:
     operation = OperationDraft(endpoint.method, endpoint.path, endpoint.status)
     template = _body(endpoint, side)
     body.array = {} if template and template.many else None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from random import Random
 
 from ...contracts.documents import payload_violations
 from ...contracts.model import Json, Schema
@@ -10,6 +9,7 @@ from ...contracts.paths import format_path
 from ...contracts.rules import RULES_KEY, rule_targets
 from .. import briefings
 from ..detection import Finding, Puzzle
+from ..dice import Dice
 from ..material.attempts import UnsupportedError, first_fit, require
 from ..material.domain_files import FormEntry, RuleEntry, TableEntry
 from ..material.drafts import Draft
@@ -45,7 +45,7 @@ LEVELS = (
 )
 
 
-def generate(material: Material, difficulty: int, rng: Random) -> Puzzle:
+def generate(material: Material, difficulty: int, rng: Dice) -> Puzzle:
     if (form := material.form) is None:
         raise UnsupportedError("OpenAPI has no way to state business rules")
     return first_fit(lambda: _Form(material, LEVELS[difficulty - 1], rng).puzzle(form))
@@ -54,7 +54,7 @@ def generate(material: Material, difficulty: int, rng: Random) -> Puzzle:
 class _Form:
     """One draw. Which checks fail is settled blindly, before any rule is chosen."""
 
-    def __init__(self, material: Material, level: Level, rng: Random) -> None:
+    def __init__(self, material: Material, level: Level, rng: Dice) -> None:
         self._spell, self._level, self._rng = material.spell, level, rng
         failing = rng.sample(range(level.checks), level.planted)
         self._fails: Iterator[bool] = (check in failing for check in range(level.checks))
@@ -86,7 +86,12 @@ class _Form:
         ]
         targets = rule_targets(self._shown, self._payload)
         # With so few rules, a hint is filled up with the fields that they compare against.
-        return make_puzzle(scene, findings, targets if level.tables else self._payload, rng)
+        return make_puzzle(
+            scene,
+            findings,
+            targets if level.tables else [member.name for member in self._members],
+            rng,
+        )
 
     def _build(self, entries: Sequence[RuleEntry], prefix: str) -> list[Rule]:
         rules = []

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from random import Random
 from typing import Literal
 
 from ...contracts.model import Side
 from ...contracts.paths import FieldPath
+from ..dice import Dice
 from ..material.drafts import Draft
 from ..material.writing import OperationDraft
 
@@ -39,7 +39,7 @@ class Edit:
     breaks: bool  # only steers the draw: the engine's comparison is the answer key
     weight: float
     fits: Callable[[Site], object]
-    apply: Callable[[Site, Random], None]
+    apply: Callable[[Site, Dice], None]
 
 
 def is_scalar(site: Site) -> bool:

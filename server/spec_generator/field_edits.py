@@ -1,9 +1,9 @@
 """Every edit to one field, parameter or header between two versions of an API."""
 
 from collections.abc import Callable
-from random import Random
 
 from ...contracts.model import Side
+from ..dice import Dice
 from ..material.drafts import Draft
 from ..material.edits import change_type, rename
 from ..material.templates import Template, pascal_case
@@ -11,49 +11,49 @@ from .edit_sites import Edit, Site, Version, has, in_body, is_object, is_scalar,
 from .loosenings import MIRRORED_EDITS
 
 
-def _existence(narrow: Version, wide: Version, rng: Random) -> None:
+def _existence(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.required = True
     wide.siblings.remove(wide.field)
     if narrow.holder and narrow.field.scalar and rng.random() < 0.3:
         narrow.field.notes["default"] = narrow.field.sample(rng)
 
 
-def _add_required(site: Site, rng: Random) -> None:
+def _add_required(site: Site, rng: Dice) -> None:
     _existence(site.new, site.old, rng)
 
 
-def _add_optional(site: Site, rng: Random) -> None:
+def _add_optional(site: Site, rng: Dice) -> None:
     _add_required(site, rng)
     site.new.field.required = False
 
 
-def _add_read_only(site: Site, rng: Random) -> None:
+def _add_read_only(site: Site, rng: Dice) -> None:
     _add_required(site, rng)
     site.new.field.notes["readOnly"] = True
 
 
-def _remove_required(site: Site, rng: Random) -> None:
+def _remove_required(site: Site, rng: Dice) -> None:
     _existence(site.old, site.new, rng)
 
 
-def _remove_hidden(site: Site, rng: Random) -> None:
+def _remove_hidden(site: Site, rng: Dice) -> None:
     _remove_required(site, rng)
     site.old.field.notes["writeOnly" if site.side == "response" else "readOnly"] = True
 
 
-def _remove_from_closed(site: Site, rng: Random) -> None:
+def _remove_from_closed(site: Site, rng: Dice) -> None:
     _remove_required(site, rng)
     for holder in (site.old.holder, site.new.holder):
         assert holder is not None
         holder.schema["additionalProperties"] = False
 
 
-def _rename(site: Site, rng: Random) -> None:
+def _rename(site: Site, rng: Dice) -> None:
     site.old.field.required = site.new.field.required = True
     rename(site.old.field, site.new.field)
 
 
-def _add_successor(site: Site, rng: Random) -> None:
+def _add_successor(site: Site, rng: Dice) -> None:
     """A rename done with care: the old name stays."""
     successor = site.new.field.copy()
     rename(site.old.field, successor)
@@ -62,70 +62,70 @@ def _add_successor(site: Site, rng: Random) -> None:
     site.new.siblings.insert(site.new.siblings.index(site.new.field) + 1, successor)
 
 
-def _hide(site: Site, rng: Random) -> None:
+def _hide(site: Site, rng: Dice) -> None:
     site.old.field.required = site.new.field.required = True
     site.new.field.notes["writeOnly"] = True
 
 
-def _nest(site: Site, rng: Random) -> None:
+def _nest(site: Site, rng: Dice) -> None:
     site.old.field.required = site.new.field.required = True
     name = rng.choice(("attributes", "details", "summary"))
     wrapper = Draft(Template(name), name, {}, children=[site.new.field], required=True)
     site.new.siblings[site.new.siblings.index(site.new.field)] = wrapper
 
 
-def _change_format(site: Site, rng: Random) -> None:
+def _change_format(site: Site, rng: Dice) -> None:
     site.new.field.schema["format"] = {"date": "date-time", "date-time": "date"}[
         site.old.field.schema["format"]
     ]
 
 
-def _move_to_header(site: Site, rng: Random) -> None:
+def _move_to_header(site: Site, rng: Dice) -> None:
     site.old.field.required = site.new.field.required = True
     site.new.field.notes["in"] = "header"
 
 
-def _move_to_path_item(site: Site, rng: Random) -> None:
+def _move_to_path_item(site: Site, rng: Dice) -> None:
     site.old.field.required = site.new.field.required = False
     site.new.siblings.remove(site.new.field)
     site.new.operation.shared_parameters.append(site.new.field)
 
 
-def _restate_floor(site: Site, rng: Random) -> None:
+def _restate_floor(site: Site, rng: Dice) -> None:
     site.old.field.schema["exclusiveMinimum"] = site.old.field.schema.pop("minimum") - 1
 
 
-def _respell_null(site: Site, rng: Random) -> None:
+def _respell_null(site: Site, rng: Dice) -> None:
     site.old.field.nullable = site.new.field.nullable = True
     site.new.field.composed = not site.old.field.composed
 
 
-def _change_example(site: Site, rng: Random) -> None:
+def _change_example(site: Site, rng: Dice) -> None:
     key = "example" if site.place == "parameter" else "examples"
     for field in (site.old.field, site.new.field):
         field.notes[key] = field.sample(rng) if key == "example" else [field.sample(rng)]
 
 
-def _move_to_component(site: Site, rng: Random) -> None:
+def _move_to_component(site: Site, rng: Dice) -> None:
     site.old.field.title = ""
     site.new.field.title = site.new.field.template.title or pascal_case(site.new.field.name)
 
 
-def _rename_components(site: Site, rng: Random) -> None:
+def _rename_components(site: Site, rng: Dice) -> None:
     for branch in site.new.field.children:
         branch.title += "Details"
 
 
-def _change_tag_value(site: Site, rng: Random) -> None:
+def _change_tag_value(site: Site, rng: Dice) -> None:
     branch = rng.choice(site.new.field.children)
     branch.name = branch.name.swapcase()
 
 
-def _note(**notes: object) -> Callable[[Site, Random], None]:
+def _note(**notes: object) -> Callable[[Site, Dice], None]:
     return lambda site, rng: site.new.field.notes.update(notes)
 
 
-def _set(attribute: str, change: Callable[[Draft], object]) -> Callable[[Site, Random], None]:
+def _set(attribute: str, change: Callable[[Draft], object]) -> Callable[[Site, Dice], None]:
     return lambda site, rng: setattr(site.new.field, attribute, change(site.new.field))
 
 

@@ -6,9 +6,9 @@ safe twins that read the same in a diff.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from random import Random
 
 from ...contracts.model import Side
+from ..dice import Dice
 from ..material.scalars import round_figure
 from .edit_sites import Edit, Site, Version, has, in_body, is_object, is_scalar, is_union, is_whole
 
@@ -21,7 +21,7 @@ class Loosening:
     name: str
     weight: float
     fits: Callable[[Site], object]
-    apply: Callable[[Version, Version, Random], None]  # makes the first narrower than the second
+    apply: Callable[[Version, Version, Dice], None]  # makes the first narrower than the second
     # Whether a response that is loosened so surely breaks. If that depends, it is never drawn.
     decisive: bool = True
 
@@ -33,7 +33,7 @@ class Loosening:
             yield self._edit("response", narrows=False, breaks=True)
 
     def _edit(self, side: Side, *, narrows: bool, breaks: bool) -> Edit:
-        def apply(site: Site, rng: Random) -> None:
+        def apply(site: Site, rng: Dice) -> None:
             self.apply(*((site.new, site.old) if narrows else (site.old, site.new)), rng)
 
         return Edit(
@@ -45,51 +45,51 @@ class Loosening:
         )
 
 
-def _presence(narrow: Version, wide: Version, rng: Random) -> None:
+def _presence(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.required, wide.field.required = True, False
 
 
-def _presence_by_all_of(narrow: Version, wide: Version, rng: Random) -> None:
+def _presence_by_all_of(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.required = wide.field.required = False
     narrow.field.required_apart = True
 
 
-def _null(narrow: Version, wide: Version, rng: Random) -> None:
+def _null(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.nullable, wide.field.nullable = False, True
 
 
-def _fractions(narrow: Version, wide: Version, rng: Random) -> None:
+def _fractions(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.schema["type"], wide.field.schema["type"] = "integer", "number"
 
 
-def _map_values(narrow: Version, wide: Version, rng: Random) -> None:
+def _map_values(narrow: Version, wide: Version, rng: Dice) -> None:
     _fractions(narrow, wide, rng)
     for field in (narrow.field, wide.field):
         field.schema = {"type": "object", "additionalProperties": field.schema}
         field.notes["description"] = "By month, such as 2026-03."
 
 
-def _second_type(narrow: Version, wide: Version, rng: Random) -> None:
+def _second_type(narrow: Version, wide: Version, rng: Dice) -> None:
     wide.field.schema["type"] = [wide.field.kind, "string"]
 
 
-def _integer_width(narrow: Version, wide: Version, rng: Random) -> None:
+def _integer_width(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.schema = {"type": "integer", "format": "int32"}
     wide.field.schema = {"type": "integer", "format": "int64"}
 
 
-def _without(keyword: str) -> Callable[[Version, Version, Random], None]:
+def _without(keyword: str) -> Callable[[Version, Version, Dice], None]:
     return lambda narrow, wide, rng: wide.field.schema.pop(keyword)
 
 
-def _enum_value(narrow: Version, wide: Version, rng: Random) -> None:
+def _enum_value(narrow: Version, wide: Version, rng: Dice) -> None:
     values = narrow.field.schema["enum"]
     dropped = rng.choice(values)
     narrow.field.schema["enum"] = [value for value in values if value != dropped]
 
 
-def _ceiling(keyword: str) -> Callable[[Version, Version, Random], None]:
-    def apply(narrow: Version, wide: Version, rng: Random) -> None:
+def _ceiling(keyword: str) -> Callable[[Version, Version, Dice], None]:
+    def apply(narrow: Version, wide: Version, rng: Dice) -> None:
         schema = narrow.field.schema
         low, step = schema.get("minimum", 0), schema.get("multipleOf", 1)
         lowered = round_figure(low + (schema[keyword] - low) * rng.choice((0.5, 0.6, 0.8)))
@@ -98,22 +98,22 @@ def _ceiling(keyword: str) -> Callable[[Version, Version, Random], None]:
     return apply
 
 
-def _floor(narrow: Version, wide: Version, rng: Random) -> None:
+def _floor(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.schema["minimum"] += narrow.field.schema.get("multipleOf", 1)
 
 
-def _item_count(narrow: Version, wide: Version, rng: Random) -> None:
+def _item_count(narrow: Version, wide: Version, rng: Dice) -> None:
     limit = rng.choice((5, 10, 20, 25))
     narrow.field.array, wide.field.array = {"maxItems": limit}, {"maxItems": limit * 2}
 
 
-def _closed(narrow: Version, wide: Version, rng: Random) -> None:
+def _closed(narrow: Version, wide: Version, rng: Dice) -> None:
     narrow.field.schema["additionalProperties"] = False
     narrow.field.composed = wide.field.composed = False
 
 
-def _branch(narrow: Version, wide: Version, rng: Random) -> None:
-    del narrow.field.children[rng.randrange(len(narrow.field.children))]
+def _branch(narrow: Version, wide: Version, rng: Dice) -> None:
+    del narrow.field.children[rng.below(len(narrow.field.children))]
 
 
 def _has_range(site: Site) -> bool:

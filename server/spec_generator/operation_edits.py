@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from random import Random
 
 from ...contracts.model import Json
+from ..dice import Dice
 from ..material.drafts import Draft
 from ..material.templates import Template
 from ..material.writing import OperationDraft
@@ -27,7 +27,7 @@ class OperationEdit:
     breaks: bool
     weight: float
     fits: Callable[[Pair], object]
-    apply: Callable[[Pair, Random], None]
+    apply: Callable[[Pair, Dice], None]
 
 
 def security_schemes(scope: str) -> dict[str, Json]:
@@ -39,44 +39,44 @@ def security_schemes(scope: str) -> dict[str, Json]:
     }
 
 
-def _remove(pair: Pair, rng: Random) -> None:
+def _remove(pair: Pair, rng: Dice) -> None:
     pair.removed, pair.spent = True, ("request", "response")
 
 
-def _move(pair: Pair, rng: Random) -> None:
+def _move(pair: Pair, rng: Dice) -> None:
     pair.new.path = rng.choice(("/v2", "/internal", "/core")) + pair.new.path
     pair.spent = ("request", "response")
 
 
-def _rename_variable(pair: Pair, rng: Random) -> None:
+def _rename_variable(pair: Pair, rng: Dice) -> None:
     name = rng.choice(("id", "uid", "key"))
     pair.new.path = re.sub(r"\{[^{}]*\}", f"{{{name}}}", pair.new.path, count=1)
 
 
-def _change_status(pair: Pair, rng: Random) -> None:
+def _change_status(pair: Pair, rng: Dice) -> None:
     pair.new.status = "200" if pair.old.status == "201" else "202"
     pair.spent = ("response",)
 
 
-def _document_error(pair: Pair, rng: Random) -> None:
+def _document_error(pair: Pair, rng: Dice) -> None:
     errors = {"404": "Not found", "409": "Conflict", "429": "Too many requests"}
     status = rng.choice(list(errors))
     pair.new.errors[status] = errors[status]
 
 
-def _drop_response_body(pair: Pair, rng: Random) -> None:
+def _drop_response_body(pair: Pair, rng: Dice) -> None:
     pair.new.response, pair.spent = None, ("response",)
 
 
-def _add_response_body(pair: Pair, rng: Random) -> None:
+def _add_response_body(pair: Pair, rng: Dice) -> None:
     pair.old.response, pair.spent = None, ("response",)
 
 
-def _add_optional_body(pair: Pair, rng: Random) -> None:
+def _add_optional_body(pair: Pair, rng: Dice) -> None:
     pair.old.request, pair.new.body_required, pair.spent = None, False, ("request",)
 
 
-def _wrap(pair: Pair, rng: Random) -> None:
+def _wrap(pair: Pair, rng: Dice) -> None:
     inner = pair.new.response
     assert inner is not None
     inner.name, inner.required = rng.choice(("data", "result")), True

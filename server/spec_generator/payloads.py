@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from random import Random
+from typing import NamedTuple
 
-from pydantic_core import to_json
-
-from ...contracts.documents import payload_violations
+from ...contracts.documents import payload_violations, plain_payload_violations
 from ...contracts.model import Json, Side
 from ...contracts.paths import FieldPath, format_path
 from .. import briefings
 from ..detection import Finding, Puzzle
+from ..dice import Dice
 from ..material.attempts import UnfitDrawError, UnsupportedError, first_fit, require
 from ..material.drafts import Draft, Shape, draft_body
 from ..material.templates import Endpoint, Material, Template, capacity
@@ -37,7 +36,7 @@ class PayloadTask:
     extra_fields: bool = False
     about_auth: bool = False
 
-    def __call__(self, material: Material, difficulty: int, rng: Random) -> Puzzle:
+    def __call__(self, material: Material, difficulty: int, rng: Dice) -> Puzzle:
         level = self.levels[difficulty - 1]
         bodies = _bodies(self, material, level)
         if not bodies:
@@ -46,6 +45,17 @@ class PayloadTask:
             raise UnsupportedError(f"it has no {kind} with {_fields_needed(level)} {depth}")
         return first_fit(lambda: _draw(self, level, *rng.choice(bodies), rng))
 
+
+class _Holder(NamedTuple):
+    """One object in a payload."""
+
+    owner: Draft
+    row: dict[str, Json]
+    path: FieldPath
+    repeated: bool  # other objects in the payload answer to the same schema
+
+
+_Places = dict[Draft, list[_Holder]]  # each scalar field, and the objects that have it
 
 TYPE_MISMATCHES = PayloadTask(
     "Find the wrong types, missing fields, bad enum values and bad formats in a flat request body.",
@@ -73,7 +83,7 @@ NESTED_OBJECTS = PayloadTask(
     extra_fields=True,
 )
 RESPONSE_SCHEMA = PayloadTask(
-    "Find the subtle faults in a response body: mostly formats, patterns, ranges and enums.",
+    "Find the subtle faults in a response body: formats, patterns, ranges, enums and more.",
     "response",
     (
         Level(2, 1, Shape(4, terse=True)),
@@ -99,7 +109,8 @@ AUTH_REQUEST = PayloadTask(
     about_auth=True,
 )
 
-_MAX_BYTES = 30_000  # of the document and the payload, which bounds the prompt
+_MAX_TRIES = 40
+_MAX_BYTES = 31_000  # of the scene, which bounds the prompt
 _FEWEST_FIELDS = 4  # a hint names this many places
 
 
@@ -130,28 +141,32 @@ def _bodies(
 
 
 def _draw(
-    task: PayloadTask, level: Level, service: str, endpoint: Endpoint, body: Template, rng: Random
+    task: PayloadTask, level: Level, service: str, endpoint: Endpoint, body: Template, rng: Dice
 ) -> Puzzle:
     draft = draft_body(body, level.shape, rng)
     payload = draft.sample(rng)
-    sites = list(_sites(draft, payload, (), repeated=False))
-    _make_odd(sites, task, level, rng)
+    places: _Places = {}
+    _find_places(draft, payload, (), False, places)
+    require(len(places) >= _fields_needed(level), "its bodies have too few fields")
+    _make_odd(places, task, level, rng)
 
     operation = OperationDraft(endpoint.method, endpoint.path, endpoint.status)
     setattr(operation, task.side, draft)
     document = write_document(service, draw_version(rng), [operation])
-    require(len(to_json([document, payload])) <= _MAX_BYTES, "its schemas are too long")
-
-    violations = payload_violations(document, payload)
-    require(len(violations) == level.planted, "its fields offer too little to get wrong")
-    findings = [Finding(format_path(v.path), v.violation_type, v.description) for v in violations]
     scene = encode_scene(
         task_description=briefings.payload(task.goal, task.side), api_spec=document, payload=payload
     )
-    return make_puzzle(scene, findings, _candidates(sites, rng), rng)
+    require(len(scene) <= _MAX_BYTES, "its schemas are too long")
+
+    # Only a discriminator makes one of these documents mean more than its JSON Schema does.
+    judge = payload_violations if level.shape.composition else plain_payload_violations
+    violations = judge(document, payload)
+    require(len(violations) == level.planted, "its fields offer too little to get wrong")
+    findings = [Finding(format_path(v.path), v.violation_type, v.description) for v in violations]
+    return make_puzzle(scene, findings, _candidates(places, rng), rng)
 
 
-def _sites(draft: Draft, value: Json, path: FieldPath, *, repeated: bool) -> Iterator[Site]:
+def _find_places(draft: Draft, value: Json, path: FieldPath, repeated: bool, into: _Places) -> None:
     rows = [(path, value)]
     if draft.array is not None:
         rows, repeated = [((*path, index), row) for index, row in enumerate(value)], True
@@ -159,56 +174,54 @@ def _sites(draft: Draft, value: Json, path: FieldPath, *, repeated: bool) -> Ite
         owner = draft
         if draft.tag:
             owner = next(branch for branch in draft.children if branch.name == row[draft.tag])
+        holder = _Holder(owner, row, row_path, repeated)
         for child in owner.children:
-            child_path = (*row_path, child.name)
             if child.scalar:
-                yield Site(child, owner, row, child_path, repeated or child.array is not None)
+                into.setdefault(child, []).append(holder)
             else:
-                yield from _sites(child, row[child.name], child_path, repeated=repeated)
+                _find_places(child, row[child.name], (*row_path, child.name), repeated, into)
 
 
-def _make_odd(sites: list[Site], task: PayloadTask, level: Level, rng: Random) -> None:
+def _make_odd(places: _Places, task: PayloadTask, level: Level, rng: Dice) -> None:
     """Choose the odd fields first and the faulty ones among them blindly, so no look tells."""
-    # One occurrence for each field: an edit to its schema touches them all.
-    by_field = {site.draft: site for site in rng.sample(sites, len(sites))}
-    require(len(by_field) >= _fields_needed(level), "its bodies have too few fields")
-    count = min(level.planted + level.look_alikes, len(by_field))
-    faulty = rng.sample(range(count), level.planted)
-    for index, site in enumerate(rng.sample(list(by_field.values()), count)):
-        oddity = _choose_oddity(site, task, rng)
-        oddity.apply(site, rng, index in faulty)
+    fields = rng.sample(list(places), min(level.planted + level.look_alikes, len(places)))
+    faulty = rng.sample(fields, level.planted)
+    for field in fields:
+        # One occurrence for each field: an edit to its schema touches them all.
+        owner, row, path, repeated = rng.choice(places[field])
+        site = Site(field, owner, row, (*path, field.name), repeated or field.array is not None)
+        _choose_oddity(site, task, rng).apply(site, rng, field in faulty)
 
 
-def _choose_oddity(site: Site, task: PayloadTask, rng: Random) -> Oddity:
+def _choose_oddity(site: Site, task: PayloadTask, rng: Dice) -> Oddity:
     # Whether an object is closed is settled once, by the first stranger in it.
     open_to_strangers = task.extra_fields and not site.owner.schema and not site.owner.composed
     if open_to_strangers and rng.random() < 0.08 and STRANGER.fits(site):
         return STRANGER
-    # The first that fits, in a draw without replacement, has the odds of a draw among all that fit.
-    offered = _offered(task.structural_weight, tuple(site.schema))
-    oddities, weights = offered[0].copy(), offered[1].copy()
-    while oddities:
-        (index,) = rng.choices(range(len(oddities)), weights)
-        if oddities[index].fits(site):
-            return oddities[index]
-        del oddities[index], weights[index]
+    deck = _deck(task.structural_weight, site.draft.array is not None, *site.draft.schema)
+    for _ in range(_MAX_TRIES):
+        if (oddity := rng.choice(deck)).fits(site):
+            return oddity
     raise UnfitDrawError("its fields offer too little to get wrong")
 
 
 @cache
-def _offered(
-    structural_weight: float, keywords: tuple[str, ...]
-) -> tuple[list[Oddity], list[float]]:
-    oddities = [oddity for oddity in ODDITIES if oddity.keyword in keywords]
-    return oddities, [o.weight * (structural_weight if o.structural else 1) for o in oddities]
+def _deck(structural_weight: float, is_list: bool, *keywords: str) -> list[Oddity]:
+    """The oddities that a field with these keywords might take, each as often as it weighs."""
+    return [
+        oddity
+        for oddity in ODDITIES
+        if oddity.keyword in keywords or (is_list and oddity.keyword == "items")
+        for _ in range(round(20 * oddity.weight * (structural_weight if oddity.structural else 1)))
+    ]
 
 
-def _candidates(sites: list[Site], rng: Random) -> Iterator[FieldPath]:
+def _candidates(places: _Places, rng: Dice) -> Iterator[FieldPath]:
     """Sound places in the forms that faulty ones take: fields, array items, undeclared fields."""
-    for site in sites:
-        value = site.holder.get(site.draft.name)
-        by_item = isinstance(value, list) and rng.random() < 0.6
-        yield (*site.path, rng.randrange(len(value))) if by_item and value else site.path
-    for site in {site.path[:-1]: site for site in sites if site.owner.schema}.values():
-        declared = {child.name for child in site.owner.children}
-        yield from ((*site.path[:-1], name) for name in site.holder if name not in declared)
+    for field, holders in places.items():
+        owner, row, path, _ = rng.choice(holders)
+        items = row.get(field.name) if field.array is not None and rng.random() < 0.6 else None
+        yield (*path, field.name, rng.below(len(items))) if items else (*path, field.name)
+        if owner.schema and field is owner.children[0]:
+            declared = {child.name for child in owner.children}
+            yield from ((*h.path, name) for h in holders for name in h.row if name not in declared)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from random import Random
 
 from pydantic_core import to_json
 
@@ -13,6 +12,7 @@ from ...contracts.normalise import normalise
 from ...contracts.paths import format_path, place
 from .. import briefings
 from ..detection import Finding, Puzzle
+from ..dice import Dice
 from ..material.attempts import UnfitDrawError, first_fit, require
 from ..material.drafts import Draft, Shape, draft_body, draft_scalar
 from ..material.edits import body_title
@@ -51,18 +51,18 @@ _MAX_BYTES = 45_000  # of both documents, which bounds the prompt
 _BREAKING_OPERATION_SHARE = 0.13
 
 
-def generate(material: Material, difficulty: int, rng: Random) -> Puzzle:
+def generate(material: Material, difficulty: int, rng: Dice) -> Puzzle:
     level = LEVELS[difficulty - 1]
     return first_fit(lambda: _draw(rng.choice(material.services), level, rng))
 
 
-def _draw(service: Service, level: Level, rng: Random) -> Puzzle:
-    pairs = _draft_operations(service, level, rng)
+def _draw(service: Service, level: Level, rng: Dice) -> Puzzle:
+    pairs = draft_operations(service, level, rng)
     edited = [] if level.request.terse else pairs
     planted = sum(_edit_operation(pair, rng) for pair in edited)
     require(planted < level.planted, "it has too few fields")
 
-    sites = _sites(pairs, level)
+    sites = edit_sites(pairs, level)
     untouched = list(sites)
     breaking = [True] * (level.planted - planted)
     # Edits get in each other's way, so some sites are left spare.
@@ -109,8 +109,8 @@ def breaking_findings(changes: Sequence[Change]) -> tuple[list[Finding], dict[st
     return list(findings.values()), other_names
 
 
-def _draft_operations(service: Service, level: Level, rng: Random) -> list[Pair]:
-    shuffled = rng.sample(service.endpoints, len(service.endpoints))
+def draft_operations(service: Service, level: Level, rng: Dice) -> list[Pair]:
+    shuffled = rng.shuffled(service.endpoints)
     # Requests and parameters are scarcer than responses, and half of the edits need them.
     wanted = [e for e in shuffled if e.parameters][:1] if level.parameters else []
     wanted += [e for e in shuffled if e.request][: level.operations // 2]
@@ -123,7 +123,7 @@ def _draft_operations(service: Service, level: Level, rng: Random) -> list[Pair]
     return pairs
 
 
-def _draft_operation(endpoint: Endpoint, level: Level, rng: Random) -> OperationDraft:
+def _draft_operation(endpoint: Endpoint, level: Level, rng: Dice) -> OperationDraft:
     def body(template: Template | None, shape: Shape, side: Side) -> Draft | None:
         draft = draft_body(template, shape, rng) if template else None
         if draft and draft.title:
@@ -148,14 +148,14 @@ def _draft_operation(endpoint: Endpoint, level: Level, rng: Random) -> Operation
     )
 
 
-def _edit_operation(pair: Pair, rng: Random) -> bool:
+def _edit_operation(pair: Pair, rng: Dice) -> bool:
     breaks = rng.random() < _BREAKING_OPERATION_SHARE
     fitting = [edit for edit in OPERATION_EDITS if edit.breaks == breaks and edit.fits(pair)]
-    rng.choices(fitting, [edit.weight for edit in fitting])[0].apply(pair, rng)
+    rng.weighted(fitting, [edit.weight for edit in fitting]).apply(pair, rng)
     return breaks
 
 
-def _sites(pairs: Sequence[Pair], level: Level) -> list[Site]:
+def edit_sites(pairs: Sequence[Pair], level: Level) -> list[Site]:
     """One site for each path, though a request and its response may share a field's name."""
     sites = [
         site
@@ -195,11 +195,11 @@ def _path_of(site: Site) -> str:
     return format_path(site.path, site.old.operation.name)
 
 
-def _edit_field(free: list[Site], breaks: bool, rng: Random) -> str:
+def _edit_field(free: list[Site], breaks: bool, rng: Dice) -> str:
     """Draw an edit and then a free site for it, and take the site out of `free`."""
     edits: list[Edit] = [edit for edit in FIELD_EDITS if edit.breaks == breaks]
     while edits:
-        edit = rng.choices(edits, [edit.weight for edit in edits])[0]
+        edit = rng.weighted(edits, [edit.weight for edit in edits])
         if fitting := [index for index, site in enumerate(free) if edit.fits(site)]:
             site = free.pop(rng.choice(fitting))
             edit.apply(site, rng)
@@ -214,7 +214,7 @@ def _is_inside(inner: Site, outer: Site) -> bool:
     return bool(outer.old.field.tag) and inner.old.holder in outer.old.field.children
 
 
-def _write(service: Service, pairs: Sequence[Pair], rng: Random) -> dict[str, Json]:
+def _write(service: Service, pairs: Sequence[Pair], rng: Dice) -> dict[str, Json]:
     secured = any("security" in pair.old.keywords for pair in pairs)
     schemes = security_schemes(service.scope) if secured else None
     version = draw_version(rng)
