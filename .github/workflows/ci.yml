@@ -29,6 +29,8 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
+      - name: Lint the Dockerfile
+        run: docker run --rm --interactive hadolint/hadolint:v2.15.1 < Dockerfile
       - name: Build within ten minutes
         run: timeout 600 docker build --tag guardian .
       - name: Start it on another port, and wait for its health check

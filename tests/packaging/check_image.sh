@@ -7,6 +7,7 @@ set -euo pipefail
 work=$(mktemp -d)
 server=
 stop() {
+  [ $? = 0 ] || tail "$work"/*.log >&2 || true
   [ -z "$server" ] || kill -- "-$server" || true
   wait
   rm -rf --one-file-system "$work"
@@ -50,7 +51,7 @@ if "${inside[@]}" "${health[@]}" 2>/dev/null; then
   echo "the health check passes with no server" >&2
   exit 1
 fi
-setsid "${inside[@]}" "${command[@]}" >/dev/null &
+setsid "${inside[@]}" "${command[@]}" >"$work/server.log" 2>&1 &
 server=$!
 for _ in $(seq 60); do
   "${inside[@]}" "${health[@]}" 2>/dev/null && break

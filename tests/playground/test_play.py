@@ -132,6 +132,7 @@ def test_a_link_reproduces_the_scenario(visitor):
     for name, value in (("task_name", "validate_auth_request"), ("difficulty", "4")):
         first.page.locator(f"[name={name}]").select_option(value)
     first.page.get_by_label("Split").select_option("eval")
+    first.page.wait_for_url("**/*split=eval")
     first.page.get_by_label("Seed").fill("77")
     first.page.get_by_label("Seed").press("Enter")
     first.page.wait_for_url("**/?task_name=validate_auth_request&seed=77&difficulty=4&split=eval")
