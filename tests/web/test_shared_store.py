@@ -38,7 +38,7 @@ def test_any_server_continues_an_episode_with_or_without_its_id(pair, cascade, r
     assert pair[1].http.post("/step", json=trace).json()["reward"] == 2.4
     assert pair[0].step(episode_id, alias).json()["reward"] == 2.0
     assert pair[1].state(episode_id)["total_reward"] == 4.4
-    assert all(0 < redis.client.ttl(name) <= 3600 for name in redis.client.keys())
+    assert all(0 < redis.client.ttl(name) <= 3600 for name in redis.client.scan_iter())
     redis.client.pexpire(key(episode_id), 0)
     assert pair[1].step(episode_id, HINT).status_code == 404
 
