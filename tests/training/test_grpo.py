@@ -1,0 +1,163 @@
+"""Real training steps, on a tiny model."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("trl", reason="needs the `training` extra")
+
+import torch
+from safetensors.torch import load_file
+from trl import GRPOTrainer
+
+from api_contract_validator.agents.errors import EnvironmentFailure
+from api_contract_validator.agents.scores import Scores
+from api_contract_validator.training import grpo, token_tree
+from api_contract_validator.training.policy import load_policy, trainer_arguments
+from api_contract_validator.training.settings import read_settings
+
+TRAIN = Path(__file__).parents[2] / "training" / "train.py"
+
+pytestmark = pytest.mark.slow
+
+
+def weights(folder):
+    tensors = load_file(folder / "adapter_model.safetensors")
+    return torch.cat(
+        [t.flatten().float() for name, t in sorted(tensors.items()) if "lora_B" in name]
+    )
+
+
+def log(settings):
+    return [json.loads(line) for line in (settings.grpo_dir / grpo.LOG_NAME).open()]
+
+
+def test_two_steps_against_the_real_server_change_the_adapter(tiny, server_url):
+    settings = tiny.model_copy(update={"env_url": server_url})
+    grpo.train_grpo(settings)
+    # A new adapter's B matrices are zero, and nothing but a gradient moves them.
+    assert weights(settings.grpo_dir).abs().max() > 0
+    steps = log(settings)
+    assert [step["step"] for step in steps] == [1, 2]
+    assert all(step["grad_norm"] > 0 and step["frac_reward_zero_std"] < 1 for step in steps)
+    for step in steps:
+        signals = [value for key, value in step.items() if key.startswith("signals/")]
+        assert sum(signals) == pytest.approx(step["return"], abs=1e-5)
+
+
+def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(tiny, monkeypatch):
+    whole = tiny.model_copy(update={"max_steps": 4, "output_dir": tiny.output_dir / "whole"})
+    parts = whole.model_copy(update={"output_dir": tiny.output_dir / "parts"})
+    grpo.train_grpo(whole)
+
+    def fails_in_step_three(session, real=grpo.reward_function):
+        def environment(trainer_state, **columns):
+            if trainer_state.global_step == 2:
+                raise EnvironmentFailure("lost")
+            return real(session)(**columns)
+
+        return environment
+
+    with monkeypatch.context() as patch, pytest.raises(EnvironmentFailure):
+        patch.setattr(grpo, "reward_function", fails_in_step_three)
+        grpo.train_grpo(parts)
+    before = log(parts)
+    grpo.train_grpo(parts)
+    assert log(parts)[:2] == before  # with their timings, so they were not played again
+    assert [step["return"] for step in log(parts)] == [step["return"] for step in log(whole)]
+    torch.testing.assert_close(weights(parts.grpo_dir), weights(whole.grpo_dir))
+
+
+def test_sharing_prompts_gives_the_stock_trainers_gradient(tiny):
+    def gradient(trainer, batch):
+        model = trainer.model.train()
+        model.zero_grad()
+        trainer.current_gradient_accumulation_steps = 1
+        trainer.compute_loss(model, batch).backward()
+        return torch.cat([p.grad.flatten() for p in model.parameters() if p.requires_grad])
+
+    with grpo.grpo_trainer(tiny) as shared, grpo.grpo_trainer(tiny) as stock:
+        stock.__class__ = GRPOTrainer
+        shared.model.train()
+        batch = shared._generate_and_score_completions(next(iter(shared.get_train_dataloader())))
+        batch["advantages"][1] = 0
+        for key in ("completion_ids", "completion_mask"):
+            batch[key][2] = batch[key][3]
+        batch["completion_mask"][4, 3:] = 0
+        expected = gradient(stock, batch)
+        assert expected.abs().max() > 1e-3
+        torch.testing.assert_close(gradient(shared, batch), expected, atol=1e-6, rtol=1e-3)
+
+
+def test_the_tree_samples_from_the_models_own_distribution(tiny):
+    model, _ = load_policy(tiny)
+    model.get_output_embeddings().weight.data *= 8  # so that a few completions are likely
+    prompts = [[5, 6, 7, 8], [5, 6, 9]]
+    drawn = token_tree.sample(model, prompts * 1000, max_tokens=2, endings=[])
+    for index, prompt in enumerate(prompts):
+        own = drawn[index::2]
+        commonest = max(own, key=own.count)
+        logits = model(torch.tensor([prompt + commonest])).logits[0, -3:-1]
+        chance = logits.softmax(-1)[[0, 1], commonest].prod().item()
+        assert chance > 0.1
+        assert own.count(commonest) / 1000 == pytest.approx(chance, abs=0.05)
+
+
+def test_a_tool_calling_model_trains_on_whole_episodes(tiny, tiny_model, server_url):
+    changes = {"base_model": tiny_model(as_tool_calls=True), "tool_calls": True}
+    changes |= {"env_url": server_url, "prompts_per_step": 1, "max_completion_tokens": 24}
+    settings = tiny.model_copy(update=changes)
+    grpo.train_grpo(settings)
+    assert any(step["tools/call_frequency"] > 0 for step in log(settings))
+    assert any(step["signals/false_positive"] < 0 for step in log(settings))
+    assert weights(settings.grpo_dir).abs().max() > 0
+
+
+def test_the_gpu_preset_steps_in_four_bits_on_a_tiny_model(tiny):
+    pytest.importorskip("bitsandbytes", reason="needs the `gpu` extra")
+    variables = {"BASE_MODEL": tiny.base_model, "OUTPUT_DIR": str(tiny.output_dir)}
+    variables |= {"MAX_STEPS": "2", "MAX_COMPLETION_TOKENS": "8", "TRAIN_DIFFICULTY": "1"}
+    settings = read_settings("gpu", variables | {"DTYPE": "float32"})
+    grpo.train_grpo(settings)
+    assert weights(settings.grpo_dir).abs().max() > 0
+
+
+def test_weights_and_biases_is_on_only_with_a_key(tiny, monkeypatch):
+    for key, expected in (("", "none"), ("key", "wandb")):
+        monkeypatch.setenv("WANDB_API_KEY", key)
+        assert trainer_arguments(tiny, tiny.grpo_dir)["report_to"] == expected
+
+
+def test_a_collapse_to_done_is_reported(tiny, monkeypatch, caplog):
+    monkeypatch.setattr("api_contract_validator.training.reward.is_unfinished", lambda _: True)
+    done = [{"role": "assistant", "content": '{"field_path": "DONE"}'}]
+
+    def gives_up(session, real=grpo.reward_function):
+        return lambda completions, **rest: real(session)([done] * len(completions), **rest)
+
+    monkeypatch.setattr(grpo, "reward_function", gives_up)
+    settings = tiny.model_copy(update={"max_steps": 10, "prompts_per_step": 1, "save_steps": 10})
+    grpo.train_grpo(settings)
+    assert "100% of recent replies gave up" in caplog.text
+    assert {step["frac_reward_zero_std"] for step in log(settings)} == {1}
+    assert weights(settings.grpo_dir).abs().max() == 0
+
+
+def test_one_command_trains_evaluates_and_reports(tiny, tmp_path):
+    variables = {name.upper(): str(getattr(tiny, name)) for name in tiny.model_fields_set}
+    variables |= {"WARM_EXAMPLES": "8", "EVAL_SEEDS": "2", "EVAL_MAX_ACTIONS": "2"}
+    variables["EVAL_TASKS"] = "find_type_mismatches,trace_downstream_blast_radius"
+    command = [sys.executable, TRAIN, "--evaluate"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | variables, check=True)
+
+    assert not torch.equal(weights(tiny.warm_dir), weights(tiny.grpo_dir))
+    runs = [Scores.read(tiny.results / "scores" / f"{s}.json") for s in ("base", "warm", "grpo")]
+    assert len({run.settings["adapter_sha256"] for run in runs}) == 3
+    assert all([d.split for d in run.details] == ["eval"] * 4 for run in runs)
+    assert "GRPO less warm start" in (tiny.results / "baseline_table.md").read_text()
+    for plot in ("reward_curve.png", "before_after.png"):
+        assert (tiny.results / plot).read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,154 @@
+"""What training plays and how it is ranked. None of this needs PyTorch."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from api_contract_validator.agents.errors import EnvironmentFailure, RunError
+from api_contract_validator.agents.oracle import oracle
+from api_contract_validator.agents.prompt import Exchange, render_prompt
+from api_contract_validator.agents.sessions import LocalSession
+from api_contract_validator.training.experiment import run_stage
+from api_contract_validator.training.reward import Form, play_out, reward_function
+from api_contract_validator.training.settings import Settings, read_settings
+from api_contract_validator.training.states import grpo_rows, oracle_examples, problems
+from api_contract_validator.training.tool_environment import ContractTools, form_penalty
+
+DETECTION = {"task_name": "find_type_mismatches", "seed": 5}
+CASCADE = {"task_name": "multi_service_cascade_fix", "seed": 1}
+AFFECTED = ["OrdersService", "BillingService", "NotificationsService"]
+MISS = {"field_path": "nowhere", "violation_type": "type_mismatch"}
+DONE = {"field_path": "DONE"}
+
+
+def state(options, *actions):
+    return json.dumps({"options": options, "actions": actions})
+
+
+def rewards(states, actions):
+    replies = [action if isinstance(action, str) else json.dumps(action) for action in actions]
+    completions = [[{"role": "assistant", "content": reply}] for reply in replies]
+    metrics = {}
+    return reward_function(LocalSession())(completions, states, metrics.__setitem__), metrics
+
+
+def test_a_hit_beats_done_which_beats_a_miss_which_beats_garbage():
+    hit = oracle(LocalSession().reset(DETECTION))
+    ranked, metrics = rewards([state(DETECTION)] * 5, [hit, DONE, MISS, {"field_path": 1}, "Hm."])
+    assert ranked == pytest.approx([1.125, 0, -0.3, -0.5, -0.7])
+    assert metrics["return"] == pytest.approx((1.125 - 0.3 - 0.2 - 0.2) / 5)
+    assert metrics["signals/completion_bonus"] == pytest.approx(0.125 / 5)
+    assert metrics["signals/hint"] == 0
+    assert [metrics[f"share/{name}"] for name in ("gave_up", "malformed", "unparsed")] == [0.2] * 3
+
+
+def test_garbage_is_ranked_within_its_own_group():
+    wrong = {"action_type": "trace_impact", "affected_services": ["AnalyticsETL"]}
+    states = [state(CASCADE), state(DETECTION)] * 2
+    ranked, _ = rewards(states, [wrong, MISS, "", ""])
+    # In the cascade both phases are closed: three missed, one false flag, three left broken.
+    assert ranked == pytest.approx([-4.9, -0.3, -5.1, -0.5])
+
+
+def test_earlier_steps_are_replayed_and_not_paid_again():
+    trace = {"action_type": "trace_impact", "affected_services": AFFECTED}
+    assert play_out(LocalSession(), state(CASCADE, trace), json.dumps(DONE)).total == -3
+    assert play_out(LocalSession(), state(DETECTION, MISS), json.dumps(MISS)).total == -0.1
+
+
+def test_rows_come_from_all_over_the_episode_and_match_their_prompts():
+    last_rewards = Counter()
+    for row in grpo_rows(Settings(max_steps=12)):
+        played, session, history = json.loads(row["state"]), LocalSession(), []
+        seen = session.reset(played["options"])
+        for action in played["actions"]:
+            seen = session.step(action)
+            history.append(Exchange(action, seen["feedback"]))
+        assert row["prompt"] == render_prompt(seen, history, instructions=False)
+        assert (seen["split"], seen["done"]) == ("train", False)
+        last_rewards[seen["reward"] and seen["reward"] > 0] += 1
+    assert last_rewards.keys() == {None, True, False}
+
+
+def test_the_gpu_preset_is_as_documented_and_has_states_in_every_phase():
+    gpu = read_settings("gpu", {})
+    assert (gpu.base_model, gpu.load_in_4bit) == ("Qwen/Qwen2.5-7B-Instruct", True)
+    assert (gpu.lora_rank, gpu.num_generations, gpu.max_steps) == (16, 4, 300)
+    rows = grpo_rows(read_settings("gpu", {"MAX_STEPS": "5"}))
+    phases = {row["prompt"][-1]["content"].rsplit("Phase: ")[-1].split(".")[0] for row in rows}
+    assert phases == {"detection", "tracing", "fix_proposal"}
+
+
+def test_the_warm_start_teaches_actions_that_pay():
+    settings = Settings(warm_examples=12)
+    first_steps = 0
+    for problem, example in zip(problems(settings, 1), oracle_examples(settings), strict=False):
+        if "You sent" not in example["prompt"][-1]["content"]:
+            options = {"task": problem.task_name, "seed": problem.seed, "difficulty": 1}
+            assert play_out(LocalSession(), state(options), example["reply"]).total > 0
+            first_steps += 1
+    assert first_steps > 3
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"MAX_STEPS": "many"}, "MAX_STEPS"),
+        ({"NUM_GENERATIONS": "1"}, "NUM_GENERATIONS"),
+        ({"TRAIN_TASKS": "tracing"}, "Valid choices: find_type_mismatches"),
+        ({"PUSH_TO_HUB": "1"}, "needs HUB_MODEL_ID"),
+        ({"TOOL_CALLS": "1"}, "needs WARM_EXAMPLES=0"),
+    ],
+)
+def test_a_faulty_setting_is_named(variables, message):
+    with pytest.raises(RunError, match=message):
+        read_settings("cpu", variables)
+
+
+def test_a_stage_is_run_once_and_not_mixed_with_other_settings(tmp_path):
+    runs = []
+
+    def run(settings):
+        runs.append(settings)
+        (settings.warm_dir / "adapter_model.safetensors").touch()
+
+    run_stage(Settings(output_dir=tmp_path), "warm", run)
+    run_stage(Settings(output_dir=tmp_path, max_steps=7), "warm", run)
+    assert len(runs) == 1
+    with pytest.raises(RunError, match="LORA_RANK=16, not 8"):
+        run_stage(Settings(output_dir=tmp_path, lora_rank=8), "warm", run)
+
+
+def test_tools_play_a_whole_cascade():
+    tools = ContractTools()
+    assert "AnalyticsETL" in tools.reset(**CASCADE, prompt=[])
+    assert "Constraints:" in tools.trace_impact(AFFECTED)
+    assert "has ended" in tools.propose_fix("field_alias", {"aliases": {"email": "email_address"}})
+    assert "has ended" in tools.hint()
+    assert tools.get_reward() == 4.4
+
+
+def test_a_rollout_that_calls_no_tool_ranks_below_one_that_misses():
+    silent, wrong = ContractTools(), ContractTools()
+    silent.reset(**DETECTION)
+    wrong.reset(**DETECTION)
+    wrong.report_violation(**MISS)
+    assert (silent.get_reward(), wrong.get_reward()) == (0, -0.3)
+    assert silent.outcome.form == Form.UNPARSED
+    penalties = form_penalty([silent, wrong], ["task"] * 2, [5] * 2, lambda *_: None)
+    assert penalties == pytest.approx([-0.5, 0])
+
+
+def test_a_failure_that_trl_swallows_in_a_tool_still_stops_the_reward():
+    class FailsOnce(LocalSession):
+        def step(self, action):
+            self.step = super().step
+            raise EnvironmentFailure("lost")
+
+    tools = ContractTools(FailsOnce())
+    tools.reset(**DETECTION)
+    with pytest.raises(EnvironmentFailure):
+        tools.hint()
+    with pytest.raises(EnvironmentFailure):
+        tools.get_reward()
