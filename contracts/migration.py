@@ -58,9 +58,14 @@ def passing_patch(release: Release, strategy: str) -> dict[str, Json] | None:
     """A patch with which the strategy keeps every consumer working, if there is one."""
     patch = STRATEGIES[strategy].draft(release)
     try:
-        return None if left_broken(release, read_patch(release, strategy, patch)) else patch
+        migration = read_patch(release, strategy, patch)
     except PatchFaultError:
         return None
+    # One failure settles it, and the consumers that the revision breaks are the likeliest.
+    for consumer in sorted(release.consumers, key=lambda c: not release.caused[c.name]):
+        if (api := migration.served(consumer)) is not None and release.failures(consumer, api):
+            return None
+    return patch
 
 
 def _shown(value: Json) -> str:

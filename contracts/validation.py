@@ -127,9 +127,8 @@ class _Explainer:
 
     def explain(self, errors: Iterable[ValidationError]) -> Iterator[Violation]:
         for error in errors:
-            walks = list(_walks(self.value, error.instance_path))
-            path = next((path for path, found in walks if found == error.instance), walks[0][0])
-            keyword, details = error.kind.name, error.kind
+            path, details = self.path_of(error), error.kind
+            keyword = details.name
             if isinstance(details, jsonschema_rs.ValidationErrorKind.Required):
                 yield Violation((*path, details.property), "missing_required", error.message)
             elif keyword in kw.SCHEMA_OR_BOOLEAN:
@@ -139,6 +138,19 @@ class _Explainer:
                 yield from self.union(error, path)
             else:
                 yield Violation(path, _TYPE_BY_KEYWORD.get(keyword, "format_error"), error.message)
+
+    def path_of(self, error: ValidationError) -> FieldPath:
+        steps, node = error.instance_path, self.value
+        for step in steps:
+            ordinary = type(node) is list if type(step) is int else type(node) is dict
+            if not ordinary or (type(node) is dict and "" in node):
+                break
+            node = node[step]
+        else:
+            if not isinstance(node, Mapping) or "" not in node:
+                return tuple(steps)
+        walks = list(_walks(self.value, steps))
+        return next((path for path, found in walks if found == error.instance), walks[0][0])
 
     def union(self, error: ValidationError, path: FieldPath) -> list[Violation]:
         """The faults of the branch that the value was meant for, where that can be told."""

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..model import Api, Side
-from ..paths import FieldPath, format_path
+from ..paths import ITEMS, FieldPath, format_path
 from .changes import Change, Claim, Edge, Finding, Node, Pair, VersionName
 from .nodes import Finder
 from .table import RULES
+from .text import retyped_as_text
 from .versions import Sameness, Version, Versions
 from .witness import Prover, Witness
 
@@ -46,8 +47,11 @@ class Judge:
         self._finders = {role: Finder(self.versions[role], self.same) for role in roles}
         self._provers = {role: Prover(self.versions[role]) for role in roles}
 
-    def schemas(self, site: Site, roots: Pair) -> Iterator[Change]:
-        """Every change in a pair of schemas, the shallowest first."""
+    def schemas(self, site: Site, roots: Pair, *, as_text: bool = False) -> Iterator[Change]:
+        """Every change in a pair of schemas, the shallowest first.
+
+        With `as_text`, the value is written as text, and so are its own fields and their items.
+        """
         finder = self._finders[site.role]
         pending: deque[tuple[Node, tuple[Edge, ...], tuple[Node, ...]]]
         pending = deque([(finder.node(*roots), (), ())])
@@ -59,13 +63,21 @@ class Judge:
                 continue
             seen.add(node)
             visits += 1
-            for finding in node.findings:
+            for finding in self._as_text(site, node, roots, route) if as_text else node.findings:
                 if kind := finder.kind_of(finding):
                     yield self.change(site, finding, roots, route, kind)
             pending += [
                 (finder.node(edge.old, edge.new), (*route, edge), (*above, node))
                 for edge in node.edges
             ]
+
+    def _as_text(
+        self, site: Site, node: Node, roots: Pair, route: tuple[Edge, ...]
+    ) -> list[Finding]:
+        path = [segment for edge in route for segment in edge.field]
+        pair = (route[-1].old, route[-1].new) if route else roots
+        retyped = set(path[1:]) <= {ITEMS} and retyped_as_text(*pair, self.versions[site.role])
+        return [retyped] if retyped else node.findings
 
     def change(
         self,

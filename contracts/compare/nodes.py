@@ -103,8 +103,8 @@ class Finder:
         yield from _subtype_differences(old, new, self.versions)
         olds, news = base.cases(old), revision.cases(new)
         is_union = len(base.branches(old)) > 1 or len(revision.branches(new)) > 1
-        if not olds and not news and base.shape(old) != revision.shape(new):
-            yield from _unsatisfiable(old, new, self.versions)
+        if not olds and not news and not base.nullable(old) and not revision.nullable(new):
+            yield from _idle_enum_findings(base.flat(old), revision.flat(new))
         for family in (family for family in olds if family in news):
             if is_union:
                 yield from union_differences((old, new), family, self.versions, self._coverage)
@@ -114,6 +114,8 @@ class Finder:
     def _case(self, old: Schema, new: Schema, family: str) -> Iterator[Finding | Edge]:
         before = self.versions.old.values(old, family)
         after = self.versions.new.values(new, family)
+        if before == after == []:
+            yield from _idle_enum_findings(old, new)
         if before is not None or after is not None:
             yield from _enum_findings((old, new), before, after, self.versions)
             return
@@ -164,12 +166,12 @@ def _null_finding(old: Schema, new: Schema, allowed: bool) -> Finding:
     return Finding("null-refused", lost=Claim((_NULL,), new))
 
 
-def _unsatisfiable(old: Schema, new: Schema, versions: Versions) -> Iterator[Finding]:
-    before, after = versions.old.flat(old), versions.new.flat(new)
-    if identity(before.get("enum")) != identity(after.get("enum")) and not versions.old.nullable(
-        old
-    ):
-        yield Finding("undecidable", "the enum changed, but none of its values has the stated type")
+def _idle_enum_findings(old: Schema, new: Schema) -> Iterator[Finding]:
+    """Enums whose own schemas refuse every value. No witness exists, but the intent is plain."""
+    before, after = values_of(old) or [], values_of(new) or []
+    for verb, values in (("removed", _missing(before, after)), ("added", _missing(after, before))):
+        if values:
+            yield Finding(f"enum-value-{verb}", show(values))
 
 
 def _enum_findings(

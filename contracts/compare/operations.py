@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..errors import DocumentError
-from ..media import essence, is_json, within
+from ..media import FORMS, essence, is_json, within
 from ..model import Api, Operation, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
@@ -14,6 +14,7 @@ from .nodes import deprecation
 from .parameters import by_identity, encoding_changes, parameter_changes, parameters_of
 from .security import security_findings
 
+_TEXTUAL = (*FORMS, "text/plain")
 _SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
 
 
@@ -90,12 +91,12 @@ def _content_changes(
             yield judge.change(site, Finding(f"media-type-{verb}", detail))
         if successor:
             paired.add(successor)
-            yield from _body_changes(judge, site, (old[name], new[successor]))
+            yield from _body_changes(judge, site, (old[name], new[successor]), successor)
     for name in sorted(new.keys() - paired):
         yield judge.change(site, Finding("media-type-added", name))
         # What a range used to govern, its own entry now does.
         for wider in sorted(key for key in old if within(name, key))[-1:]:
-            yield from _body_changes(judge, site, (old[wider], new[name]))
+            yield from _body_changes(judge, site, (old[wider], new[name]), name)
 
 
 def _media_successor(
@@ -116,14 +117,14 @@ def _media_successor(
     return "", "removed"
 
 
-def _body_changes(judge: Judge, site: Site, roots: Pair) -> Iterator[Change]:
+def _body_changes(judge: Judge, site: Site, roots: Pair, media_type: str) -> Iterator[Change]:
     if judge.same(*roots):
         return
     (old, new), versions = roots, judge.versions[site.role]
     wrapped = envelope_of(old, new, (versions.old, versions.new))
     unwrapped = envelope_of(new, old, (versions.new, versions.old))
     if wrapped is None and unwrapped is None:
-        yield from judge.schemas(site, roots)
+        yield from judge.schemas(site, roots, as_text=essence(media_type) in _TEXTUAL)
         return
     finding = Finding(
         "body-unwrapped" if wrapped is None else "body-wrapped",
@@ -196,7 +197,7 @@ def _status_successor(
         if _range_of(other) == status:
             return other, "status-narrowed" if success else ""
     if not success:
-        return "", "error-status-removed"
+        return "default" if "default" in arrived else "", "error-status-removed"
     lost, gained = _successes(old) - new.keys(), _successes(new) - old.keys()
     if len(lost) == len(gained) == 1:
         return min(gained), "status-narrowed" if status == "default" else "success-status-changed"

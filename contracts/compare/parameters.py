@@ -9,11 +9,11 @@ from ..media import FORMS, within
 from ..model import Operation, Parameter, Schema
 from ..routes import variables_of
 from ..values import show
-from .changes import Change, Claim, Finding
+from .changes import Change, Finding
 from .judge import Judge, Site
 from .members import Member, find_renames
-from .nodes import deprecation, type_names
-from .versions import Version, Versions
+from .nodes import deprecation
+from .versions import Versions
 
 # By location, and by what identifies one there: a name or, in the path, a position.
 Parameters: TypeAlias = dict[tuple[str, str | int], Parameter]
@@ -124,13 +124,11 @@ def _kept(judge: Judge, site: Site, noun: str, old: Parameter, new: Parameter) -
         return
     if old.media_type or new.media_type:
         yield from judge.schemas(site, roots)
-    elif retyped := _as_text(old.schema, new.schema, versions):
-        yield judge.change(site, retyped, roots)
     elif site.role == "request" and (items := _items_for_scalar(old, new, versions)) is not None:
         yield judge.change(site, Finding("type-widened", "one value is also a list of one"))
-        yield from judge.schemas(site, (old.schema, items))
+        yield from judge.schemas(site, (old.schema, items), as_text=True)
     else:
-        yield from judge.schemas(site, roots)
+        yield from judge.schemas(site, roots, as_text=True)
 
 
 def _findings(noun: str, old: Parameter, new: Parameter, versions: Versions) -> Iterator[Finding]:
@@ -162,26 +160,6 @@ def _wire_form(parameter: Parameter, family: str) -> tuple[str, bool]:
     if style == "deepObject" or (style == "simple" and family == "array"):
         return style, False
     return "form" if delimited and explode else style, explode
-
-
-def _as_text(old: Schema, new: Schema, versions: Versions) -> Finding | None:
-    """Outside a body every value is text, so a free string takes numbers and booleans too."""
-    detail = f"from {type_names(old, versions.old)} to {type_names(new, versions.new)}"
-    if _is_free_text(new, versions.new) and _is_other_scalar(old, versions.old):
-        return Finding("type-widened", detail, gained=Claim(({"type": "string"},), old))
-    if _is_free_text(old, versions.old) and _is_other_scalar(new, versions.new):
-        return Finding("type-narrowed", detail, lost=Claim(({"type": "string"},), new))
-    return None
-
-
-def _is_free_text(schema: Schema, version: Version) -> bool:
-    flat = version.flat(schema)
-    return flat.get("type") == "string" and kw.ASSERTIONS & flat.keys() == {"type"}
-
-
-def _is_other_scalar(schema: Schema, version: Version) -> bool:
-    families = version.cases(schema).keys()
-    return bool(families) and families <= {"number", "boolean"}
 
 
 def _items_for_scalar(old: Parameter, new: Parameter, versions: Versions) -> Schema | None:

@@ -64,6 +64,9 @@ CHANGES = [
     ("parameter-moved", sent("q"), sent("q", place="header"), B, B),
     ("type-widened", sent("q", INTEGER), sent("q", NUMBER), S, B),
     ("type-widened", sent("q", INTEGER), sent("q", STRING), S, B),
+    ("type-widened", sent("q", array(INTEGER)), sent("q", TAGS), S, B),
+    ("type-widened", takes(ORDER, FORM), takes(obj({"id": STRING}), FORM), S, B),
+    ("type-changed", takes(ORDER), takes(obj({"id": STRING})), B, B),
     ("type-narrowed", sent("q", STRING), sent("q", INTEGER), B, S),
     ("serialisation-changed", sent("q", TAGS), sent("q", TAGS, explode=False), B, B),
     ("serialisation-changed", sent("q", ORDER), sent("q", ORDER, style="deepObject"), B, B),
@@ -124,6 +127,14 @@ def test_a_moved_operation_is_a_removed_one(route):
 def test_a_removed_webhook_or_callback_breaks_its_subscribers():
     for base in (as_webhook({}), as_callback({})):
         assert found(base, document()) == [("operation-removed", B)]
+
+
+def test_an_error_that_moves_under_default_keeps_its_promises():
+    base, revision = (
+        document({"responses": {"200": OK, status: body(schema)}})
+        for status, schema in (("404", ORDER), ("default", obj()))
+    )
+    assert found(base, revision) == [("required-property-removed", B), ("error-status-removed", S)]
 
 
 def by_id(name, schema=STRING):

@@ -194,6 +194,8 @@ def test_another_spelling_is_no_change(place):
         (obj(ID | {"a": STRING}), obj({"data": obj(ID | {"a": STRING})}), B, B),
         (obj(ID | {"city": STRING}), obj(ID | {"address": obj({"city": STRING})}), B, B),
         (array(obj(ID)), obj({"items": array(obj(ID))}), B, B),
+        (enum("a", "b") | {"format": "uuid"}, enum("a") | {"format": "uuid"}, D, S),
+        (whole(enum=["a"]), whole(enum=["a", "b"]), S, D),
         (text(pattern=r"^(?=.*\d)"), text(pattern=r"^(?=.*[0-9])"), D, D),
     ],
 )
