@@ -83,13 +83,16 @@ _KEY_TYPES: Mapping[str, tuple[type, str]] = {
 }
 
 
+_encode = json.JSONEncoder(default=repr).encode
+
+
 class _MalformedError(Exception):
     pass
 
 
 def quote(value: object, limit: int = 80) -> str:
     """A user's value as short, escaped, one-line text that is safe to echo."""
-    text = json.dumps(value[:limit] if isinstance(value, str) else value, default=repr)
+    text = _encode(value[:limit] if isinstance(value, str) else value)
     return text if len(text) <= limit else text[:limit] + "..."
 
 

@@ -1,0 +1,126 @@
+"""What ten times the fields, or the consumers, costs: a reset and the oracle's steps, in process.
+
+The target is at most twelve times the time. Scenarios this large would not fit a prompt, so the
+generators' size limits are lifted here.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from unittest import mock
+
+from api_contract_validator.agents.oracle import oracle_plan
+from api_contract_validator.server import catalogue, referee
+from api_contract_validator.server.episode import Episode
+from api_contract_validator.server.material.domain_files import domains
+from api_contract_validator.server.material.domains import domain_material
+from api_contract_validator.server.material.templates import Material, Template
+from api_contract_validator.server.options import ResetOptions
+from api_contract_validator.server.service_graph import generator
+from api_contract_validator.server.spec_generator import payloads, versions
+
+TARGET = 12
+SEEDS = range(2, 14)
+ROUNDS = 3
+
+
+def widened(body: Template | None, times: int) -> Template | None:
+    if body is None:
+        return None
+    copies = (
+        replace(child, name=f"{child.name}_{n}", aka=f"{child.aka}_{n}")
+        for n in range(times)
+        for child in body.children
+    )
+    return replace(body, children=tuple(copies))
+
+
+def material(times: int) -> Material:
+    plain = domain_material(domains("train")[0])
+    service = plain.services[0]
+    endpoints = tuple(
+        replace(e, request=widened(e.request, times), response=widened(e.response, times))
+        for e in service.endpoints
+    )
+    consumers = {f"{name}{n}": text for n in range(10) for name, text in plain.consumers.items()}
+    return replace(plain, services=(replace(service, endpoints=endpoints),), consumers=consumers)
+
+
+@contextmanager
+def resized(module: object, owner: object, name: str, level: object) -> Iterator[None]:
+    levels = getattr(owner, name)
+    object.__setattr__(owner, name, (level,) * 5)
+    try:
+        with mock.patch.object(module, "_MAX_BYTES", 10**9):
+            yield
+    finally:
+        object.__setattr__(owner, name, levels)
+
+
+def payload_fields(times: int) -> float:
+    level = payloads.NESTED_OBJECTS.levels[2]
+    shape = level.shape._replace(fields=level.shape.fields * times)
+    larger = payloads.Level(level.planted * times, level.look_alikes * times, shape)
+    with resized(payloads, payloads.NESTED_OBJECTS, "levels", larger):
+        return seconds("validate_nested_objects", material(times))
+
+
+def version_fields(times: int) -> float:
+    level = versions.LEVELS[2]
+    request, response = (
+        s._replace(fields=s.fields * times) for s in (level.request, level.response)
+    )
+    with resized(versions, versions, "LEVELS", replace(level, request=request, response=response)):
+        return seconds("detect_breaking_changes", material(times))
+
+
+def consumers(times: int) -> float:
+    level = replace(generator.LEVELS[2], fragile=(3 * times,), hops=(0,))
+    with resized(generator, generator, "LEVELS", level):
+        return seconds("multi_service_cascade_fix", material(1))
+
+
+def seconds(task: str, source: Material) -> float:
+    """The least CPU time that an episode took, on average, in any round."""
+
+    def start(seed: int) -> Episode:
+        options = ResetOptions(task, seed)
+        return Episode(options, 10_000, catalogue.TASKS[task].build(options, source))
+
+    scripts = {seed: list(oracle_actions(start(seed))) for seed in SEEDS}
+    rounds = []
+    for _ in range(ROUNDS):
+        began = time.process_time()
+        for seed, actions in scripts.items():
+            episode = start(seed)
+            for action in actions:
+                episode = referee.play(episode, action)
+            assert episode.perfect
+        rounds.append((time.process_time() - began) / len(SEEDS))
+    return min(rounds)
+
+
+def oracle_actions(episode: Episode) -> Iterator[dict[str, object]]:
+    while not episode.done:
+        for action in oracle_plan(episode.observation()):
+            episode = referee.play(episode, action)
+            yield action
+
+
+def main() -> None:
+    cases: dict[str, Callable[[int], float]] = {
+        "Fields, faults and steps of `validate_nested_objects`": payload_fields,
+        "Fields of `detect_breaking_changes`": version_fields,
+        "Consumers of `multi_service_cascade_fix`": consumers,
+    }
+    print(f"| Ten times the | Before, ms | After, ms | Ratio | At most {TARGET} |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, measure in cases.items():
+        small, large = measure(1), measure(10)
+        met = "met" if large <= TARGET * small else "missed"
+        print(f"| {name} | {small * 1e3:.1f} | {large * 1e3:.1f} | {large / small:.1f} | {met} |")
+
+
+if __name__ == "__main__":
+    main()
