@@ -19,8 +19,9 @@ pytestmark = [
 
 # Everything else belongs in the wheel, so a new package or data file must be declared somewhere.
 CHECKOUT_ONLY = re.compile(
-    r"(\.|tests/|docs/|benchmarks/|results/|examples/|deploy/).*"
-    r"|Dockerfile|LICENSE|pyproject\.toml|[A-Z]+\.md|.*\.ipynb|(server|training)/requirements.*\.txt"
+    r"(\.|tests/|docs/|benchmarks/|results/|examples/|integrations/ray_serve/).*"
+    r"|Dockerfile|LICENSE|pyproject\.toml|[A-Z]+\.md"
+    r"|training/.*\.ipynb|(server|training)/requirements.*\.txt"
 )
 
 
@@ -55,7 +56,8 @@ def test_the_wheel_holds_every_module_and_data_file_and_no_more(wheel, project_f
     expected = {installed_name(name) for name in project_files if not CHECKOUT_ONLY.fullmatch(name)}
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert (expected - held, held - expected) == (set(), set())
+    assert sorted(expected - held) == [], "declare these in pyproject.toml, or in CHECKOUT_ONLY"
+    assert sorted(held - expected) == []
 
 
 def document(field_type):
