@@ -63,7 +63,7 @@ def check(
         Format.JSON: render.to_json,
         Format.MARKDOWN: render.to_markdown,
     }
-    typer.echo(renderers[output](report))
+    typer.echo(renderers[output](report).encode())  # UTF-8, whatever a Windows pipe would choose
     raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
 
 

@@ -1,0 +1,24 @@
+"""The manual against the engine."""
+
+import re
+from pathlib import Path
+
+from api_contract_validator.contracts.compare import RULES
+from api_contract_validator.contracts.consumer_files import load_consumers
+from api_contract_validator.contracts.consumers import Call, Read
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_every_kind_is_listed_with_its_verdicts():
+    table = (DOCS / "verdicts.md").read_text(encoding="utf-8").partition("## Kinds")[2]
+    listed = re.findall(r"`([a-z-]+)` \| (\w+) \| (\w+)", table)
+    assert sorted(listed) == sorted((r.kind, r.request, r.response) for r in RULES.values())
+
+
+def test_the_declaration_loads_and_every_key_is_explained(save):
+    page = (DOCS / "consumers.md").read_text(encoding="utf-8")
+    example = page.partition("```yaml")[2].partition("```")[0]
+    (billing,) = load_consumers([save("billing.yaml", example)]).consumers
+    assert billing.spec_excerpt.calls[0].reads["plan.tier"].type == ("string", "null")
+    assert [key for key in (*Call.model_fields, *Read.model_fields) if f"`{key}`" not in page] == []
