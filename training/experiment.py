@@ -56,6 +56,22 @@ def _check_same(record: Path, wanted: dict[str, object]) -> None:
             )
 
 
+def publisher(settings: Settings) -> Callable[[Path, str], object]:
+    """A function that uploads a folder to a place in `HUB_MODEL_ID`, if `PUSH_TO_HUB` is on.
+
+    The repository is made first, so that a token that cannot write fails before the training.
+    """
+    if not settings.push_to_hub:
+        return lambda folder, place: None
+    from huggingface_hub import HfApi
+
+    hub = HfApi()
+    name = hub.create_repo(str(settings.hub_model_id), private=True, exist_ok=True).repo_id
+    return lambda folder, place: hub.upload_folder(
+        repo_id=name, folder_path=folder, path_in_repo=place, ignore_patterns="checkpoint-*"
+    )
+
+
 def evaluate_stages(settings: Settings) -> None:
     """Fill the results folder with the scores of every stage and baseline, and the log."""
     for stage in settings.stages:

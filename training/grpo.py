@@ -30,7 +30,7 @@ def train_grpo(settings: Settings) -> None:
     with grpo_trainer(settings) as trainer:
         with disable_input_dtype_casting(trainer.model, active=trainer.args.bf16):
             trainer.train(resume_from_checkpoint=last_checkpoint(settings.grpo_dir))
-        trainer.save_model()  # which also pushes it, with PUSH_TO_HUB
+        trainer.save_model()
 
 
 @contextlib.contextmanager
@@ -80,9 +80,6 @@ def grpo_config(settings: Settings) -> Any:
         scale_rewards="batch",
         shuffle_dataset=False,
         logging_steps=1,
-        push_to_hub=settings.push_to_hub,
-        hub_model_id=settings.hub_model_id,
-        hub_strategy="end",
     )
 
 

@@ -22,14 +22,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from huggingface_hub import HfApi
+from huggingface_hub import snapshot_download
 
-PRESET = os.environ.get("PRESET", "gpu")
 UV = (sys.executable, "-m", "uv")
 
 
-def is_on(name: str, default: str = "") -> bool:
-    return os.environ.get(name, default).strip().lower() in ("1", "true", "yes", "on")
+def is_on(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def install(source: Path, folder: Path) -> Path:
@@ -44,31 +43,21 @@ def install(source: Path, folder: Path) -> Path:
 
 
 def main() -> None:
-    source, model_id = os.environ.get("SOURCE"), os.environ.get("HUB_MODEL_ID", "")
-    push = is_on("PUSH_TO_HUB", default="true")
-    if not source:
+    # The job's disk is lost when it ends, so the adapter and results are pushed by default.
+    os.environ.setdefault("PUSH_TO_HUB", "true")
+    if not (source := os.environ.get("SOURCE")):
         sys.exit("Set SOURCE to the project's Space, as in --env SOURCE=you/your-space.")
-    if push and not model_id:
-        sys.exit("Set HUB_MODEL_ID: the job's disk is lost when it ends.")
+    if is_on("PUSH_TO_HUB") and not os.environ.get("HUB_MODEL_ID"):
+        sys.exit("Set HUB_MODEL_ID, as in --env HUB_MODEL_ID=you/contract-guardian.")
 
-    hub = HfApi()
-    if push:
-        hub.create_repo(model_id, exist_ok=True)  # a token that cannot write fails now
-    results = Path(os.environ.get("RESULTS_DIR") or "results")
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(source).resolve()
         if not project.is_dir():
             project = Path(scratch) / "source"
-            hub.snapshot_download(source, repo_type="space", local_dir=project)
+            snapshot_download(source, repo_type="space", local_dir=project)
         python = install(project, Path(scratch) / "venv")
-        train = [str(python), "-m", "api_contract_validator.training.train"]
-        variables = {"PUSH_TO_HUB": str(push), "RESULTS_DIR": str(results)}
-        finished = subprocess.run(
-            [*train, "--preset", PRESET, "--evaluate"], env=os.environ | variables
-        )
-    if push and results.is_dir():
-        hub.upload_folder(repo_id=model_id, folder_path=results, path_in_repo="results")
-    sys.exit(finished.returncode)
+        options = ["--preset", os.environ.get("PRESET", "gpu"), "--evaluate"]
+        sys.exit(subprocess.call([python, "-m", "api_contract_validator.training.train", *options]))
 
 
 if __name__ == "__main__":

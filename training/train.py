@@ -9,7 +9,7 @@ import typer
 
 from api_contract_validator.agents.config import load_env_file
 from api_contract_validator.agents.errors import RunError
-from api_contract_validator.training.experiment import evaluate_stages, run_stage
+from api_contract_validator.training.experiment import evaluate_stages, publisher, run_stage
 from api_contract_validator.training.settings import Settings, read_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -29,12 +29,15 @@ def main(
     try:
         load_env_file()
         settings = read_settings(preset, os.environ)
+        publish = publisher(settings)
         train(settings)
+        publish(settings.grpo_dir, "")
         if evaluate:
             from api_contract_validator.training.plot import write_report
 
             evaluate_stages(settings)
             write_report(settings.results)
+            publish(settings.results, "results")
     except ModuleNotFoundError as error:
         typer.echo(f"error: {error.name} is not installed. See docs/training.md.", err=True)
         raise typer.Exit(1) from None

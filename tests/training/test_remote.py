@@ -118,8 +118,11 @@ class OracleModel(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.mark.skipif(
+    "VF_EVAL" not in os.environ,
+    reason="needs VF_EVAL, the vf-eval of a virtual environment that holds verifiers[openenv]",
+)
 def test_verifiers_scores_the_contract_tasks_with_our_config(server_url, tmp_path):
-    pytest.importorskip("verifiers", reason="needs the `verifiers` extra")
     text = CONFIG.read_text()
     config = tomllib.loads(text)
     assert config["push"] is False
@@ -131,7 +134,7 @@ def test_verifiers_scores_the_contract_tasks_with_our_config(server_url, tmp_pat
         (tmp_path / "eval.toml").write_text(
             text.replace(config["env"]["taskset"]["base_url"], server_url)
         )
-        command = [Path(sys.executable).with_name("vf-eval"), "@", tmp_path / "eval.toml"]
+        command = [os.environ["VF_EVAL"], "@", tmp_path / "eval.toml"]
         command += ["--no-rich", "--output-dir", tmp_path, "--run.name", "run"]
         try:
             subprocess.run(command, check=True, timeout=600)
