@@ -4,7 +4,6 @@ import contextlib
 import http.client
 import json
 import os
-import resource
 import socket
 import subprocess
 import sys
@@ -68,8 +67,6 @@ def call(connection: http.client.HTTPConnection, path: str, body: object = None)
 @contextlib.contextmanager
 def running(program: Sequence[str] = OUR_SERVER, **settings: object) -> Iterator[Server]:
     """A server with its default settings but for those given. It logs to two real files."""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     port = free_port()
     variables = {**QUIET, "HOST": "127.0.0.1", "PORT": port, "PATH": os.environ["PATH"], **settings}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w+") as output:

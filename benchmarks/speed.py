@@ -11,6 +11,7 @@ import asyncio
 import itertools
 import sys
 import time
+from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
@@ -29,7 +30,7 @@ from harness import (
 from websockets.asyncio.client import connect
 
 from api_contract_validator import ValidatorAction, ValidatorEnvironment
-from api_contract_validator.server.catalogue import CONTRACT_TASKS
+from api_contract_validator.server import catalogue, referee
 
 TARGET = 1.0
 SESSIONS = 8
@@ -99,29 +100,52 @@ def compare(task: str, ours: Server, null: Server, rounds: int, idle: list[Scrip
     return pairs[1:], in_process(task, scripts[:24])
 
 
+def print_profile(pairs: list[tuple[Round, Round]]) -> None:
+    """Where the server's processor time goes. The last part is what the others leave over."""
+    scripts = fresh_scripts(HEADLINE_TASK, HEADLINE_EPISODES)
+    parts = Counter()
+    for script in scripts:
+        start = time.process_time()
+        episode = catalogue.start(script.options)
+        generated = time.process_time()
+        for action in script.actions:
+            episode = referee.play(episode, action)
+            episode.progress()
+        parts["Generating the scenario and its key"] += generated - start
+        parts["Grading nine steps"] += time.process_time() - generated
+    rows = {name: seconds / len(scripts) * 1e6 for name, seconds in parts.items()}
+    ours, null = (median(r.cpu_microseconds for r in side) for side in zip(*pairs, strict=True))
+    rows["Sockets, JSON and logs, for ten messages"] = ours * (STEPS + 1) - sum(rows.values())
+    rows |= {"Our episode": ours * (STEPS + 1), "The baseline's episode": null * (STEPS + 1)}
+    cells = [[name, f"{cost:,.0f}"] for name, cost in rows.items()]
+    print_table([f"One episode of `{HEADLINE_TASK}`", "Server CPU µs"], cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=7, help="for the target; 3 for other tasks")
-    parser.add_argument("--tasks", default=",".join(CONTRACT_TASKS))
+    parser.add_argument("--tasks", default=",".join(catalogue.CONTRACT_TASKS))
     arguments = parser.parse_args()
     idle = fresh_scripts(HEADLINE_TASK, HEADLINE_EPISODES)
-    rows, local_rows, baseline, outcome = [], [], [], ""
+    results, local_rows = {}, []
     with running() as ours, running(NULL_SERVER) as null:
         for task in arguments.tasks.split(","):
             rounds = arguments.rounds if task == HEADLINE_TASK else 3
-            pairs, (reset, step) = compare(task, ours, null, rounds, idle)
-            ratios = [a.per_second / b.per_second for a, b in pairs]
-            spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            rows.append([f"`{task}`", spread, *_cells([a for a, _ in pairs])])
-            local_rows.append([f"`{task}`", f"{reset:,.0f}", f"{step:,.0f}"])
-            baseline += [b for _, b in pairs]
-            if task == HEADLINE_TASK:
-                outcome = (
-                    f"The target of {TARGET} for `{task}` is {verdict(median(ratios) >= TARGET)}.\n"
-                )
+            results[task], costs = compare(task, ours, null, rounds, idle)
+            local_rows.append([f"`{task}`", *(f"{cost:,.0f}" for cost in costs)])
+    rows = [["baseline", "1", *_cells([b for pairs in results.values() for _, b in pairs])]]
+    ratios = {}
+    for task, pairs in results.items():
+        each = [a.per_second / b.per_second for a, b in pairs]
+        ratios[task] = median(each)
+        spread = f"{ratios[task]:.2f} ({min(each):.2f} to {max(each):.2f})"
+        rows.append([f"`{task}`", spread, *_cells([a for a, _ in pairs])])
     header = ["Task", "Ratio to baseline", "Messages/s", "Server CPU µs/message", "Reply bytes"]
-    print_table(header, [["baseline", "1", *_cells(baseline)], *rows])
-    print(outcome)
+    print_table(header, rows)
+    if HEADLINE_TASK in results:
+        outcome = verdict(ratios[HEADLINE_TASK] >= TARGET)
+        print(f"The target of {TARGET} for `{HEADLINE_TASK}` is {outcome}.\n")
+        print_profile(results[HEADLINE_TASK])
     print_table(["Task, in process", "Reset µs", "Step µs"], local_rows)
 
 

@@ -52,6 +52,8 @@ spec:
                   - name: EPISODE_STORE
                     valueFrom:
                       secretKeyRef: { name: contract-guardian, key: episode-store }
+                  - name: PLAYGROUND_ORACLE # it gives the answers away
+                    value: "off"
                   - name: LOG_DIR
                     value: /tmp/contract-guardian
                 resources:

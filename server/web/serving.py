@@ -1,5 +1,6 @@
 """Run the app under uvicorn."""
 
+import sys
 from typing import Any
 
 import uvicorn
@@ -12,6 +13,7 @@ SHUTDOWN_GRACE_SECONDS = 120  # a full queue of diffs that all run to their time
 
 # Up to this many times MAX_BODY_BYTES, a message is read and refused, and the session goes on.
 _READABLE_EXCESS = 4
+_OTHER_OPEN_FILES = 4096  # HTTP connections, clients being refused, the grader
 
 
 class FinishingWebSocket(WebSocketsSansIOProtocol):
@@ -44,7 +46,19 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
         return event
 
 
+def allow_open_files(wanted: int) -> None:
+    """Each session is an open file, and many systems start a process with a limit of 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        if 0 <= soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
 def serve(app: FastAPI, import_path: str, settings: Settings) -> None:
+    allow_open_files(settings.max_concurrent_envs + _OTHER_OPEN_FILES)
     uvicorn.run(
         app if settings.workers == 1 else import_path,
         host=settings.host,

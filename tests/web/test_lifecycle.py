@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shutil
@@ -6,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from websockets.exceptions import ConnectionClosed
+
+from api_contract_validator import SessionClosed, ValidatorEnv
+from api_contract_validator.server.web.serving import allow_open_files
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +31,25 @@ def test_sigterm_finishes_the_steps_in_flight(launch, fix, until):
     assert not any(child.is_running() for child in children)
     assert server.output("logs/episodes.jsonl").count('"episode_end"') == 2
     assert "Traceback" not in server.output("stderr")
+
+
+def test_1024_sessions_fit_under_the_usual_open_file_limit_and_can_grade(launch, fix):
+    start = (
+        "import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (1024, r.getrlimit(r.RLIMIT_NOFILE)[1]))"
+        "\nfrom api_contract_validator.server.app import main; main()"
+    )
+    server = launch("-c", start).ready().with_sandbox()
+    allow_open_files(2048)
+
+    async def fill():
+        envs = [await ValidatorEnv(base_url=server.url).connect() for _ in range(1024)]
+        with pytest.raises(SessionClosed, match="CAPACITY_REACHED"):
+            await ValidatorEnv(base_url=server.url).reset()
+        graded = await envs[-1].step(fix(task_name="pagination-error"))
+        await asyncio.gather(*(env.close() for env in envs))
+        return graded.reward
+
+    assert asyncio.run(fill()) == 1.0
 
 
 def test_workers_without_a_shared_store_are_refused_with_the_reason(launch):

@@ -1,6 +1,8 @@
 import asyncio
 import json
+import re
 import time
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -195,3 +197,10 @@ def test_seeded_junk_finds_no_crash_and_no_dead_session(server, task):
         assert session.ask("reset")["observation"]["step_count"] == 0
     assert kinds == {"observation", "error"}
     assert "Traceback" not in server.output("stderr")
+
+
+def test_the_example_in_the_docs_prints_what_it_says(server, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    code, printed = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
+    exec(code.replace("http://localhost:7860", server.url), {})
+    assert capsys.readouterr().out == printed
