@@ -45,7 +45,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     max_steps: PositiveInt = 200
     prompts_per_step: PositiveInt = 4
     num_generations: int = Field(default=8, ge=2)
-    learning_rate: PositiveFloat = 1.5e-4
+    learning_rate: PositiveFloat = 2e-4
     max_completion_tokens: PositiveInt = 56
     share_prompts: bool = True
     tool_calls: bool = False
@@ -58,7 +58,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     # Three of these are not trained on. Told nothing of fixes, the model cannot play the last two.
     eval_tasks: TaskNames = CONTRACT_TASKS[:-2]
     eval_split: Literal["train", "eval"] = "eval"
-    eval_seeds: PositiveInt = 36
+    eval_seeds: PositiveInt = 40
     eval_max_actions: PositiveInt = 4
     eval_batch_size: PositiveInt = 24
 
