@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from .. import keywords as kw
 from ..model import Definitions, Json, Schema, Side
-from ..schemas import Branch, flatten, merge, types_of, unfold, values_of
+from ..schemas import Branch, flatten, types_of, unfold, values_of
 from ..validation import validator_for
 from ..values import identity, type_of
 
@@ -96,7 +96,7 @@ class Version:
             for branch in self.branches(schema):
                 types = types_of(branch.flat)
                 for name in types - {"null"}:
-                    flat = branch.flat if len(types) == 1 else merge({"type": name}, branch.flat)
+                    flat = branch.flat if len(types) == 1 else {**branch.flat, "type": name}
                     found[family_of(name)].append(branch._replace(flat=flat))
             self._cases[key] = {
                 family: self._join_enums(schema, family, found[family])

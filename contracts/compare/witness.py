@@ -119,7 +119,7 @@ def _array_failures(flat: Schema, version: Version, depth: int) -> Iterator[Sche
     for keyword in ("items", "contains"):
         for probe in _failures(flat.get(keyword, {}), version, depth):
             yield {"minItems": 1, "items": probe}
-    if "maxContains" in flat:
+    if "maxContains" in flat and "contains" in flat:
         matching = _without_references(flat["contains"], version)
         yield {"minItems": flat["maxContains"] + 1, "items": matching}
     if "unevaluatedItems" in flat:

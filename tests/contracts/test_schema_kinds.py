@@ -240,6 +240,13 @@ def test_an_inline_schema_may_move_to_a_component():
     assert found(document(gives(obj(ID))), moved) == []
 
 
+def test_a_condition_is_seen_beside_an_unevaluated_keyword():
+    base, revision = (
+        document(takes({"unevaluatedItems": STRING, "not": {"const": n}})) for n in (1, 2)
+    )
+    assert found(base, revision)[0] == ("condition-changed", B)
+
+
 def test_every_rule_has_a_mirror_that_points_back():
     assert all(RULES[rule.mirror].mirror == rule.kind for rule in RULES.values())
 

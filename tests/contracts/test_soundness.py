@@ -166,6 +166,12 @@ def examine(seed):
     new = copy.deepcopy(old)
     for _ in range(rng.randint(1, 2)):
         mutate(rng, new)
+    for node in (*nodes_in(old), *nodes_in(new)):
+        if node.get("type") == "string" and "enum" in node:
+            # The engine takes these for text that lacks its quotes, and `jsonschema` does not.
+            node["enum"] = [
+                json.dumps(v) if isinstance(v, int | float) else v for v in node["enum"]
+            ]
     apis = {"base": normalise(document(old)), "revision": normalise(document(new))}
     accepts = {"base": independent_check(old), "revision": independent_check(new)}
     other = {"base": "revision", "revision": "base"}
