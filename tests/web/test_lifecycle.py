@@ -35,8 +35,8 @@ def test_sigterm_finishes_the_steps_in_flight(launch, fix, until):
 
 def test_1024_sessions_fit_under_the_usual_open_file_limit_and_can_grade(launch, fix):
     start = (
-        "import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (1024, r.getrlimit(r.RLIMIT_NOFILE)[1]))"
-        "\nfrom api_contract_validator.server.app import main; main()"
+        "from resource import *; setrlimit(RLIMIT_NOFILE, (1024, getrlimit(RLIMIT_NOFILE)[1]))\n"
+        "from api_contract_validator.server.app import main; main()"
     )
     server = launch("-c", start).ready().with_sandbox()
     allow_open_files(2048)
