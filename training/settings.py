@@ -39,14 +39,14 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     use_unsloth: bool = False
     lora_rank: PositiveInt = 16
 
-    warm_examples: NonNegativeInt = 480
+    warm_examples: NonNegativeInt = 1000
     warm_learning_rate: PositiveFloat = 8e-4
 
-    max_steps: PositiveInt = 80
+    max_steps: PositiveInt = 200
     prompts_per_step: PositiveInt = 4
     num_generations: int = Field(default=8, ge=2)
     learning_rate: PositiveFloat = 2e-4
-    max_completion_tokens: PositiveInt = 48
+    max_completion_tokens: PositiveInt = 56
     share_prompts: bool = True
     tool_calls: bool = False
     save_steps: PositiveInt = 10
@@ -58,9 +58,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     # Three of these are not trained on. Told nothing of fixes, the model cannot play the last two.
     eval_tasks: TaskNames = CONTRACT_TASKS[:-2]
     eval_split: Literal["train", "eval"] = "eval"
-    eval_seeds: PositiveInt = 30
-    eval_max_actions: PositiveInt = 2
-    eval_batch_size: PositiveInt = 16
+    eval_seeds: PositiveInt = 40
+    eval_max_actions: PositiveInt = 4
+    eval_batch_size: PositiveInt = 24
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
