@@ -31,18 +31,25 @@ def test_curl_alone_plays_the_cascade(server, cascade):
     assert curl("/state").items() >= {**shown, "fix_validated": True}.items()
 
 
+def serialised(observation):
+    """Newer OpenEnv adds an empty `metadata`. Our wire is the same under every version."""
+    reply = serialize_observation(observation)
+    assert reply["observation"].pop("metadata", {}) == {}
+    return reply
+
+
 @pytest.mark.parametrize("task", CONTRACT_TASKS)
 def test_the_wire_carries_what_openenv_would_serialise(server, task):
     env, options = ValidatorEnvironment(), {"task_name": task, "seed": 5, "episode_id": task}
     expected = env.reset(**options)
     with server.session() as session:
-        assert session.ask("reset", **options) == serialize_observation(expected)
-        assert server.http.post("/reset", json=options).json() == serialize_observation(expected)
+        assert session.ask("reset", **options) == serialised(expected)
+        assert server.http.post("/reset", json=options).json() == serialised(expected)
         while not expected.done:
             action = oracle(expected.model_dump())
             expected = env.step(action)
-            assert session.ask("step", **action) == serialize_observation(expected)
-            assert server.step(task, action).json() == serialize_observation(expected)
+            assert session.ask("step", **action) == serialised(expected)
+            assert server.step(task, action).json() == serialised(expected)
         assert session.ask("state") == server.state(task) == env.state.model_dump()
     assert expected.perfect
 

@@ -51,7 +51,7 @@ def cluster(launcher, redis, new_port, until):
             until(lambda: len(replicas(server.ready())) == 2)
             yield server
         finally:
-            started = psutil.Process(server.process.pid).children(recursive=True)
+            started = server.descendants("") if server.process.poll() is None else []
             for process in (server.process, *started):
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
