@@ -144,6 +144,8 @@ _TRIAL_SEEDS = range(3)
 
 def start(raw_options: Mapping[str, Json], library: Library = _NO_DOCUMENTS) -> Episode:
     """Begin the episode that a client's reset options name, or raise `ResetError`."""
+    if reason := library.why_skipped(raw_options.get("spec")):
+        raise ResetError(f"That document was skipped: {reason}")
     options = read_options(raw_options, TASKS, library.documents)
     task = TASKS[options.task_name]
     document = None if options.spec is None else library.documents[options.spec]

@@ -19,6 +19,11 @@ class Library:
     documents: Mapping[str, Material] = field(default_factory=dict)  # by file name, less suffix
     skipped: Mapping[str, str] = field(default_factory=dict)  # file name to reason
 
+    def why_skipped(self, name: object) -> str | None:
+        """The reason that the file which would have had this name cannot be played."""
+        reasons = (why for file, why in self.skipped.items() if Path(file).stem == name)
+        return None if name in list(self.documents) else next(reasons, None)
+
 
 def read_library(folder: Path) -> Library:
     """A file that is no OpenAPI document, such as a fragment that one refers to, is skipped."""

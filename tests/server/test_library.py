@@ -52,6 +52,12 @@ def test_files_that_are_no_documents_are_skipped_with_the_reason(library):
     assert "already named" in library.skipped["loans.yml"]
 
 
+def test_asking_for_a_skipped_document_gives_its_cause(tmp_path):
+    (tmp_path / "loans.yaml").write_text("info:\n\ttitle: Loans\n")
+    with pytest.raises(ResetError, match=r"skipped: .*loans.yaml:2:1"):
+        catalogue.start({"spec": "loans"}, read_library(tmp_path))
+
+
 def test_scenarios_are_cut_from_the_document(game, library):
     seen = game("find_type_mismatches", library=library, spec="loans", difficulty=2).seen
     assert seen["api_spec"]["paths"].keys() < LOANS["paths"].keys()
