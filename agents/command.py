@@ -26,6 +26,11 @@ EXIT_FAILED = 1
 EXIT_INTERRUPTED = 130
 
 _MAX_SEEDS = 100_000
+_FEW_SEEDS = 10
+_LUCK = (
+    "On so few seeds the best of many no-reasoning policies is mostly luck, and seeds 0 and 1 of "
+    "the graph tasks are small fixed incidents. For a fair figure: --first-seed 2 --seeds 10."
+)
 _RESUME = "Every step so far is saved. Run the same command with --resume to go on."
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -142,6 +147,8 @@ def _report(played: Sequence[Playthrough], plan: Plan, *, with_baselines: bool) 
             if task in CONTRACT_TASKS or why_no_sandbox() is None:
                 baselines[task] = play_baselines([d.problem for d in group], plan.max_actions)
     _say(results_table(details, baselines))
+    if baselines and len(details) < _FEW_SEEDS * len(by_task(details)):
+        _say(_LUCK)
 
     replies = [step for p in played for step in p.steps if step.reply is not None]
     if unparsed := [step for step in replies if not step.parsed]:

@@ -28,6 +28,8 @@ def plan_cells(
         raise ValueError("Name at least one difficulty and one split.")
     token_counter(like.tokenizer)
     library = configured_library()
+    if reason := library.why_skipped(like.spec):
+        raise ValueError(f"That document was skipped: {reason}")
     cells = []
     for task, difficulty, split in product(tasks or catalogue.TASKS, difficulties, splits):
         options = {"task": task, "difficulty": difficulty, "split": split, "spec": like.spec}

@@ -93,6 +93,12 @@ def test_the_table_has_intervals_and_names_the_best_lazy_policy(infer):
     assert float(lazy.split()[2]) == pytest.approx(sum(returns) / 10, abs=0.005)
 
 
+@pytest.mark.parametrize(("seeds", "warned"), [(9, True), (10, False)])
+def test_a_baseline_from_few_seeds_is_called_luck(infer, seeds, warned):
+    result = infer(f"--policy oracle --tasks find_type_mismatches --difficulty 1 --seeds {seeds}")
+    assert ("mostly luck" in result.stderr) is warned
+
+
 def test_concurrency_is_reached_but_not_passed_and_episodes_print_in_order(infer, endpoint):
     endpoint.learn(problems(6))
     together, room = threading.Barrier(3, timeout=20), threading.Semaphore(3)

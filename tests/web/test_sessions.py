@@ -204,3 +204,17 @@ def test_the_example_in_the_docs_prints_what_it_says(server, capsys):
     code, printed = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
     exec(code.replace("http://localhost:7860", server.url), {})
     assert capsys.readouterr().out == printed
+
+
+def test_the_model_loop_in_the_docs_plays_an_episode(server):
+    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1], defined := {})
+    replies, prompts = iter(["Hmm.", 'So: {"field_path": "HINT"}', '{"field_path": "DONE"}']), []
+
+    def ask(messages):
+        prompts.append(messages[-1]["content"])
+        return next(replies)
+
+    with ValidatorEnv(base_url=server.url).sync() as env:
+        assert defined["rollout"](env, ask, seed=7) == pytest.approx(-0.7)
+    assert "A violation is at one of" in prompts[-1]
