@@ -82,6 +82,12 @@ def _around(limit: int, rng: Dice, above: bool) -> int:
     return limit + gap if above else max(limit - rng.choice((0, gap, gap, 2 * gap)), min(limit, 1))
 
 
+def _either_way(left: str, sign: str, right: str, rng: Dice) -> str:
+    """The same condition is written from both ends, so that its order says nothing."""
+    mirrored = sign.translate(str.maketrans("<>", "><"))
+    return rng.choice((f"{left} {sign} {right}", f"{right} {mirrored} {left}"))
+
+
 def _at_most(request: Request, rng: Dice) -> Rule:
     (other,), field = request.others, request.field
 
@@ -89,7 +95,7 @@ def _at_most(request: Request, rng: Dice) -> Rule:
         amounts = request.amounts(rng)
         return {**amounts, field: _around(amounts[other], rng, broken)}
 
-    condition = f"self.{field} <= self.{other}"
+    condition = _either_way(f"self.{field}", "<=", f"self.{other}", rng)
     return Rule(field, condition, f"At most {other}.", request.amount_schemas(rng), values)
 
 
@@ -134,7 +140,7 @@ def _after(request: Request, rng: Dice) -> Rule:
     later, earlier = (f"self.{n}" if by_day else f"timestamp(self.{n})" for n in (field, other))
     return Rule(
         field,
-        f"{later} {'>' if strictly else '>='} {earlier}",
+        _either_way(later, ">" if strictly else ">=", earlier, rng),
         f"Later than {other}." if strictly else f"Not earlier than {other}.",
         {name: {"type": "string", "format": request.entry.format} for name in (other, field)},
         values,
@@ -211,7 +217,7 @@ def _needed_when(request: Request, rng: Dice) -> Rule:
 
     return Rule(
         field,
-        f"self.{other} != '{trigger}' || has(self.{field})",
+        _either_way(f"self.{other} != '{trigger}'", "||", f"has(self.{field})", rng),
         f"Required when {other} is {trigger}.",
         {other: _trigger_schema(request, rng), field: needed.schema},
         values,

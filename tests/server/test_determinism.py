@@ -30,7 +30,7 @@ PINNED = {
         "validate_nested_objects": "4556cfffe891fcec",
         "detect_breaking_changes": "68d4696906c154f0",
         "validate_response_schema": "75e54b35c818f1e7",
-        "validate_cross_field_constraints": "e24ce75ae4b13b6a",
+        "validate_cross_field_constraints": "20bda9b9b8c63e52",
         "validate_auth_request": "b6ec5722f187b49c",
         "trace_downstream_blast_radius": "e9af7963484734bc",
         "propose_backward_compat_fix": "50280c92e491f545",
