@@ -33,7 +33,7 @@ _WINDOW = 20
 _COLOURS = {"base": "#999999", "warm": "#E69F00", "grpo": "#0072B2"}
 _MARKS = {"lazy": ("x", "#D55E00"), "oracle": ("|", "black")}
 _SHARES = {
-    "frac_reward_zero_std": "groups without variance",
+    "share/no_variance": "groups without variance",
     "share/gave_up": "replies that gave up",
     "share/malformed": "malformed actions",
     "share/unparsed": "replies without an action",

@@ -1,6 +1,7 @@
 """How a completion is ranked: by the return of playing it and then DONE."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -17,7 +18,6 @@ from ..server import rubric
 from ..server.actions import Done, read_action
 
 SIGNALS = tuple(value.name for value in vars(rubric).values() if isinstance(value, rubric.Signal))
-
 # How far each kind of reply stays below the worst of a better kind.
 _MARGIN = 0.2
 
@@ -87,6 +87,14 @@ def rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> li
     return [rewards[index] for index in range(len(outcomes))]
 
 
+def log_variance(
+    problems: Sequence[Hashable], rewards: Sequence[float], log_metric: LogMetric
+) -> None:
+    """TRL's `frac_reward_zero_std` looks at the whole batch when advantages are scaled over it."""
+    kinds = Counter(problem for problem, _ in set(zip(problems, rewards, strict=True)))
+    log_metric("share/no_variance", fmean(count == 1 for count in kinds.values()))
+
+
 def log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
     log_metric("return", fmean(outcome.total for outcome in outcomes))
     log_metric("share/gave_up", fmean(outcome.gave_up for outcome in outcomes))
@@ -106,6 +114,8 @@ def reward_function(session: Session) -> Callable[..., list[float]]:
         replies = [completion[-1].get("content") or "" for completion in completions]
         outcomes = list(map(play, state, replies))
         log_outcomes(outcomes, log_metric)
-        return rank_groups(state, outcomes)
+        rewards = rank_groups(state, outcomes)
+        log_variance(state, rewards, log_metric)
+        return rewards
 
     return environment

@@ -51,25 +51,25 @@ def problems(settings: Settings, stage: int) -> Iterator[Problem]:
 
 
 def oracle_examples(settings: Settings) -> list[Example]:
-    """One step from each of the oracle's transcripts."""
+    """The oracle's move, in one state of each episode.
+
+    Shown only flawless play, a model learns to send DONE after any first move. GRPO then never
+    samples a second try, and cannot reward one.
+    """
     examples: list[Example] = []
     for problem in islice(problems(settings, stage=1), settings.warm_examples):
-        state = _draw_state(problem, oracle, Random(problem.seed))
+        state = _draw_state(problem)
         reply = format_action(oracle(state.observation))
         examples.append({"prompt": _prompt(state, settings), "reply": reply})
     return examples
 
 
 def grpo_rows(settings: Settings) -> list[Row]:
-    """One state from each episode, reached by a mix of right moves and guesses.
-
-    A model that sees only flawless histories never learns what to do after a mistake.
-    """
+    """One state from each episode."""
     rows: list[Row] = []
     size = settings.max_steps * settings.prompts_per_step
     for problem in islice(problems(settings, stage=2), size):
-        rng = Random(problem.seed)
-        state = _draw_state(problem, _fallible_player(rng), rng)
+        state = _draw_state(problem)
         played = {"options": asdict(problem), "actions": [e.action for e in state.history]}
         rows.append({"prompt": _prompt(state, settings), "state": json.dumps(played)})
     return rows
@@ -79,7 +79,10 @@ def _prompt(state: Situation, settings: Settings) -> list[Message]:
     return render_prompt(state.observation, state.history, instructions=settings.instructions)
 
 
-def _draw_state(problem: Problem, act: Callable[[Observation], Action], rng: Random) -> Situation:
+def _draw_state(problem: Problem) -> Situation:
+    """From anywhere in an episode that is played with a mix of right moves and guesses."""
+    rng = Random(problem.seed)
+    act = _fallible_player(rng)
     game, states = Game(LocalSession(), Playthrough(problem)), []
     while not game.playthrough.done:
         states.append(game.situation)

@@ -36,7 +36,7 @@ def test_two_steps_against_the_real_server_change_the_adapter(tiny, server_url):
     assert weights(settings.grpo_dir).abs().max() > 0
     steps = log(settings)
     assert [step["step"] for step in steps] == [1, 2]
-    assert all(step["grad_norm"] > 0 and step["frac_reward_zero_std"] < 1 for step in steps)
+    assert all(step["grad_norm"] > 0 and step["share/no_variance"] < 1 for step in steps)
     for step in steps:
         signals = [value for key, value in step.items() if key.startswith("signals/")]
         assert sum(signals) == pytest.approx(step["return"], abs=1e-5)
@@ -135,5 +135,5 @@ def test_a_collapse_to_done_is_reported(tiny, monkeypatch, caplog):
     settings = tiny.model_copy(update={"max_steps": 10, "prompts_per_step": 1, "save_steps": 10})
     grpo.train_grpo(settings)
     assert "of recent replies gave up" in caplog.text
-    assert {step["frac_reward_zero_std"] for step in log(settings)} == {1}
+    assert {step["share/no_variance"] for step in log(settings)} == {1}
     assert weights(settings.grpo_dir).abs().max() == 0

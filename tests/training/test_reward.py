@@ -1,6 +1,7 @@
 """What training plays and how it is ranked. None of this needs PyTorch."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -41,6 +42,11 @@ def test_a_hit_beats_done_which_beats_a_miss_which_beats_garbage():
     assert metrics["signals/completion_bonus"] == pytest.approx(0.125 / 5)
     assert metrics["signals/hint"] == 0
     assert [metrics[f"share/{name}"] for name in ("gave_up", "malformed", "unparsed")] == [0.2] * 3
+
+
+def test_variance_is_counted_by_group_and_not_over_the_batch():
+    states = [state(DETECTION), state(DETECTION, MISS)] * 2
+    assert rewards(states, [DONE, DONE, DONE, MISS])[1]["share/no_variance"] == 0.5
 
 
 def test_garbage_is_ranked_within_its_own_group():
@@ -89,6 +95,13 @@ def test_the_warm_start_teaches_actions_that_pay():
             assert play_out(LocalSession(), state(options), example["reply"]).total > 0
             first_steps += 1
     assert first_steps > 3
+
+
+def test_the_warm_start_teaches_a_second_try_after_a_miss():
+    examples = oracle_examples(Settings(warm_examples=40))
+    missed = re.compile(r"No violation at .*\nviolations_remaining: 1")
+    replies = [e["reply"] for e in examples if missed.search(e["prompt"][-1]["content"])]
+    assert replies and not any("DONE" in reply for reply in replies)
 
 
 @pytest.mark.parametrize(
