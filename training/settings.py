@@ -39,10 +39,10 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     use_unsloth: bool = False
     lora_rank: PositiveInt = 16
 
-    warm_examples: NonNegativeInt = 1000
+    warm_examples: NonNegativeInt = 300
     warm_learning_rate: PositiveFloat = 8e-4
 
-    max_steps: PositiveInt = 200
+    max_steps: PositiveInt = 120
     prompts_per_step: PositiveInt = 4
     num_generations: int = Field(default=8, ge=2)
     learning_rate: PositiveFloat = 2e-4
