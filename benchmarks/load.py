@@ -17,7 +17,7 @@ from harness import HEADLINE_TASK, MIB, Script, Server, print_table, running, ve
 from websockets.asyncio.client import connect
 
 from api_contract_validator.debugging.catalogue import load_project
-from api_contract_validator.debugging.grader import DEFAULT_QUEUE, DEFAULT_WORKERS
+from api_contract_validator.debugging.grader import DEFAULT_QUEUE, default_workers
 from api_contract_validator.server.catalogue import CONTRACT_TASKS
 from api_contract_validator.server.web.serving import allow_open_files
 
@@ -25,7 +25,7 @@ SESSIONS = 1024
 MEMORY_TARGET_MIB = 10**9 / MIB
 LATENCY_TARGET = 5
 ROUNDS, EPISODES_A_ROUND = 5, 100
-DEBUGGING_CLIENTS = DEFAULT_WORKERS + DEFAULT_QUEUE + 4
+DEBUGGING_CLIENTS = default_workers() + DEFAULT_QUEUE + 4
 
 
 async def ask(socket, message: str) -> dict:

@@ -22,8 +22,12 @@ __all__ = [
     "shared_grader",
 ]
 
-DEFAULT_WORKERS = 2
 DEFAULT_QUEUE = 16
+
+
+def default_workers() -> int:
+    """With a grade on every core, a contract step waits for the scheduler's next tick."""
+    return 2 if (os.cpu_count() or 1) > 2 else 1
 
 
 class Grader:
@@ -41,7 +45,7 @@ class Grader:
         allow_unconfined: bool | None = None,
     ) -> None:
         if workers is None:
-            workers = _setting("GRADER_WORKERS", DEFAULT_WORKERS, minimum=1)
+            workers = _setting("GRADER_WORKERS", default_workers(), minimum=1)
         if queue is None:
             queue = _setting("GRADER_QUEUE", DEFAULT_QUEUE, minimum=0)
         if allow_unconfined is None:

@@ -19,6 +19,7 @@ from api_contract_validator.debugging.grader import (
     GraderBusy,
     GraderFault,
     GraderUnavailable,
+    default_workers,
     shared_grader,
 )
 from api_contract_validator.debugging.patches import PatchError
@@ -271,6 +272,12 @@ def test_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(ValueError, match=name):
         Grader()
+
+
+@pytest.mark.parametrize(("cores", "workers"), [(None, 1), (1, 1), (2, 1), (3, 2), (64, 2)])
+def test_default_leaves_the_server_a_core(monkeypatch, cores, workers):
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    assert default_workers() == workers
 
 
 def test_closed_grader_refuses_work(project):
