@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_sigterm_finishes_the_steps_in_flight(launch, fix, until):
-    server = launch().ready().with_sandbox()
+    server = launch(GRADER_WORKERS=2).ready().with_sandbox()
     slow = fix("import time; time.sleep(2)", task_name="pagination-error")
     with ThreadPoolExecutor() as pool, server.session() as busy, server.session() as idle:
         over_http = pool.submit(server.http.post, "/step", json=slow)
