@@ -142,11 +142,16 @@ _SEE_TASKS = "GET /tasks lists what it supports."
 _TRIAL_SEEDS = range(3)
 
 
-def start(raw_options: Mapping[str, Json], library: Library = _NO_DOCUMENTS) -> Episode:
-    """Begin the episode that a client's reset options name, or raise `ResetError`."""
+def checked_options(raw_options: Mapping[str, Json], library: Library) -> ResetOptions:
+    """Raises `ResetError` for an option that names no task, level or playable document."""
     if reason := library.why_skipped(raw_options.get("spec")):
         raise ResetError(f"That document was skipped: {reason}")
-    options = read_options(raw_options, TASKS, library.documents)
+    return read_options(raw_options, TASKS, library.documents)
+
+
+def start(raw_options: Mapping[str, Json], library: Library = _NO_DOCUMENTS) -> Episode:
+    """Begin the episode that a client's reset options name, or raise `ResetError`."""
+    options = checked_options(raw_options, library)
     task = TASKS[options.task_name]
     document = None if options.spec is None else library.documents[options.spec]
     try:

@@ -15,7 +15,7 @@ from ...contracts.model import Json
 from ...debugging.grader import shared_grader
 from ...server import catalogue
 from ...server.library import configured_library
-from ...server.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION, ResetError, read_options
+from ...server.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION, ResetError
 from .bars import missed_bars
 from .measure import Cell, Measurement, measure, token_counter
 
@@ -28,12 +28,10 @@ def plan_cells(
         raise ValueError("Name at least one difficulty and one split.")
     token_counter(like.tokenizer)
     library = configured_library()
-    if reason := library.why_skipped(like.spec):
-        raise ValueError(f"That document was skipped: {reason}")
     cells = []
     for task, difficulty, split in product(tasks or catalogue.TASKS, difficulties, splits):
         options = {"task": task, "difficulty": difficulty, "split": split, "spec": like.spec}
-        read_options(options, catalogue.TASKS, library.documents)
+        catalogue.checked_options(options, library)
         try:
             catalogue.start({**options, "seed": 0}, library)
         except ResetError:
