@@ -78,7 +78,16 @@ def rank(group: Sequence[Outcome]) -> list[float]:
     return [rewards[index] for index in range(len(group))]
 
 
-def rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> list[float]:
+def rank_and_log(
+    problems: Sequence[Hashable], outcomes: Sequence[Outcome], log_metric: LogMetric
+) -> list[float]:
+    rewards = _rank_groups(problems, outcomes)
+    _log_outcomes(outcomes, log_metric)
+    _log_variance(problems, rewards, log_metric)
+    return rewards
+
+
+def _rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> list[float]:
     """Rank each outcome among those of the same problem."""
     rewards: dict[int, float] = {}
     for problem in set(problems):
@@ -87,7 +96,7 @@ def rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> li
     return [rewards[index] for index in range(len(outcomes))]
 
 
-def log_variance(
+def _log_variance(
     problems: Sequence[Hashable], rewards: Sequence[float], log_metric: LogMetric
 ) -> None:
     """TRL's `frac_reward_zero_std` looks at the whole batch when advantages are scaled over it."""
@@ -95,7 +104,7 @@ def log_variance(
     log_metric("share/no_variance", fmean(count == 1 for count in kinds.values()))
 
 
-def log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
+def _log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
     log_metric("return", fmean(outcome.total for outcome in outcomes))
     log_metric("share/gave_up", fmean(outcome.gave_up for outcome in outcomes))
     for form in (Form.MALFORMED, Form.UNPARSED):
@@ -112,10 +121,6 @@ def reward_function(session: Session) -> Callable[..., list[float]]:
     ) -> list[float]:
         play = cache(partial(play_out, session))
         replies = [completion[-1].get("content") or "" for completion in completions]
-        outcomes = list(map(play, state, replies))
-        log_outcomes(outcomes, log_metric)
-        rewards = rank_groups(state, outcomes)
-        log_variance(state, rewards, log_metric)
-        return rewards
+        return rank_and_log(state, list(map(play, state, replies)), log_metric)
 
     return environment

@@ -15,7 +15,7 @@ from ..agents.prompt import Observation, render_scenario
 from ..agents.records import signals_of
 from ..agents.sessions import LocalSession, Session
 from ..server.rubric import tidy
-from .reward import Form, LogMetric, Outcome, is_unfinished, log_outcomes, log_variance, rank_groups
+from .reward import Form, LogMetric, Outcome, is_unfinished, rank_and_log
 from .settings import Settings
 from .states import problems
 
@@ -161,8 +161,5 @@ def form_penalty(
 ) -> list[float]:
     """Added to `get_reward`, it puts a rollout that called no tool below every one that did."""
     outcomes = [environment.outcome for environment in environments]
-    log_outcomes(outcomes, log_metric)
-    problems = list(zip(task_name, seed, strict=True))
-    ranked = rank_groups(problems, outcomes)
-    log_variance(problems, ranked, log_metric)
+    ranked = rank_and_log(list(zip(task_name, seed, strict=True)), outcomes, log_metric)
     return [reward - outcome.total for reward, outcome in zip(ranked, outcomes, strict=True)]

@@ -1,4 +1,4 @@
-"""Supervised training on the oracle's transcripts, for a model too small to find the format."""
+"""Supervised training on the oracle's moves, for a model too small to find the format."""
 
 from typing import Any
 
