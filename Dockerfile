@@ -26,6 +26,7 @@ COPY --from=build /opt/venv /opt/venv
 
 # Naming ENABLE_WEB_INTERFACE also keeps `openenv push` from switching it on.
 ENV PATH=/opt/venv/bin:${PATH} \
+    HOST=0.0.0.0 \
     PORT=7860 \
     PYTHONUNBUFFERED=1 \
     ENABLE_WEB_INTERFACE=false \

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from .agents.audit.command import audit
+from .upgrade.command import upgrade
 
 EXIT_BREAKS = 1
 EXIT_UNUSABLE = 2
@@ -49,29 +50,33 @@ def check(
     """
     if more and not consumers:
         raise typer.BadParameter("give two documents, and any other file after --consumers")
-    from .contracts import render
     from .contracts.check import check as check_change
     from .contracts.errors import DocumentError
+    from .contracts.reporting.json_format import to_json
+    from .contracts.reporting.markdown_format import to_markdown
+    from .contracts.reporting.text_format import to_text
+    from .contracts.reporting.wording import printable
 
     try:
         report = check_change(base, revision, [*(consumers or ()), *(more or ())])
     except DocumentError as error:
-        typer.echo(f"error: {render.printable(str(error))}", err=True)
+        typer.echo(f"error: {printable(str(error))}", err=True)
         raise typer.Exit(EXIT_UNUSABLE) from None
     renderers = {
-        Format.TEXT: render.to_text,
-        Format.JSON: render.to_json,
-        Format.MARKDOWN: render.to_markdown,
+        Format.TEXT: to_text,
+        Format.JSON: to_json,
+        Format.MARKDOWN: to_markdown,
     }
     typer.echo(renderers[output](report).encode())  # UTF-8, whatever a Windows pipe would choose
     raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
 
 
 app.command()(audit)
+app.command()(upgrade)
 
 
 def main() -> None:
-    # Documents are many small objects with no cycles, which the collector would only walk over.
+    # Documents are many small objects with no cycles, so collecting garbage would only cost time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     app(prog_name="contract-guardian")

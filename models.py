@@ -1,53 +1,52 @@
 """The action, observation and state that travel between client and server."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 from openenv.core.env_server.types import Action, Observation, State
-from pydantic import ConfigDict, Field, SkipValidation
+from pydantic import ConfigDict, Field, SkipValidation, create_model
 
-Text = Annotated[str | None, SkipValidation]
+from . import actions
+
+_SEED = "Null until the episode ends, if the server drew it"
+_SCORE = "The dense return so far over flawless play's, kept within 0.01 to 0.99"
+_PROGRESS = "How much of the goal is reached, from 0 to 1, whatever it cost"
 
 
-class ValidatorAction(Action):
+def action_fields(moves: Sequence[type[actions.Move]]) -> dict[str, Any]:
+    """Every key that an action may have, for `create_model`. All are optional and unchecked."""
+    types = ", ".join(name for move in moves for name in move.action_types)
+    described: dict[str, Any] = {"action_type": (str, actions.DEFAULT_ACTION_TYPE, types)}
+    for move in moves:
+        for key, field in move.model_fields.items():
+            described.setdefault(key, (field.annotation, None, field.description))
+    return {
+        key: (Annotated[kind | None, SkipValidation], Field(default, description=description))
+        for key, (kind, default, description) in described.items()
+    }
+
+
+if TYPE_CHECKING:  # A type checker cannot follow `create_model`, so it is shown the same fields.
+
+    class _ActionFields(  # type: ignore[misc]
+        Action, actions.ReportViolation, actions.TraceImpact, actions.ProposeFix, actions.Patch
+    ):
+        action_type: str | None = None
+
+else:
+    _ActionFields = create_model(
+        "_ActionFields", __base__=Action, **action_fields(actions.BUILT_IN_MOVES)
+    )
+
+
+class ValidatorAction(_ActionFields):
     """One move. `field_path="DONE"` ends any phase; `field_path="HINT"` buys a clue in detection.
 
     Building one never raises, whatever a model wrote: the environment grades a faulty action as
     malformed and says why, so that one bad completion cannot abort a rollout.
     """
 
-    model_config = ConfigDict(extra="allow")
-
-    action_type: Text = Field(
-        default="report_violation",
-        description="report_violation, trace_impact, propose_fix, validate_fix, run_tests "
-        "or submit_patch",
-    )
-
-    field_path: Text = Field(default=None, description="Where the violation is, or DONE, or HINT")
-    violation_type: Text = Field(
-        default=None,
-        description="type_mismatch, missing_required, invalid_enum, format_error, extra_field, "
-        "breaking_change or cross_field_constraint",
-    )
-    description: Text = Field(default=None, description="Free text, never graded")
-    suggested_fix: Text = Field(default=None, description="Free text, never graded")
-
-    affected_services: Annotated[list[str] | None, SkipValidation] = Field(
-        default=None, description="The consumers that the change breaks"
-    )
-    reasoning: Text = Field(default=None, description="Free text, never graded")
-
-    fix_strategy: Text = Field(
-        default=None,
-        description="field_alias, dual_write, deprecation_window, version_bump or consumer_patch",
-    )
-    spec_patch: Annotated[dict[str, Any] | None, SkipValidation] = Field(
-        default=None, description="The strategy's details, as task_description lays them out"
-    )
-    rationale: Text = Field(default=None, description="Free text, never graded")
-
-    patch: Text = Field(default=None, description="A unified diff against the original files")
-    task_name: Text = Field(default=None, description="Lets submit_patch start its own episode")
+    model_config = ConfigDict(extra="allow", frozen=False)
 
     metadata: Annotated[dict[str, Any], SkipValidation] = Field(
         default_factory=dict, description="Never graded"
@@ -55,27 +54,30 @@ class ValidatorAction(Action):
 
     def to_json(self) -> dict[str, Any]:
         """The keys that were given, exactly as they were given."""
-        return {key: value for key, value in self if key in self.model_fields_set}
+        given = self.__pydantic_fields_set__
+        declared = {key: value for key, value in self.__dict__.items() if key in given}
+        return declared | (self.__pydantic_extra__ or {})
 
 
 class ValidatorObservation(Observation):
     """Enough to play from. Fields of other phases are present and empty."""
 
-    # A client keeps working when a later server adds a field.
-    model_config = ConfigDict(extra="ignore")
+    # A task family from another package may add fields, and so may a later server.
+    model_config = ConfigDict(extra="allow")
 
     episode_id: str = ""
     task_name: str = ""
-    seed: int = 0
+    seed: int | None = Field(default=None, description=_SEED)
     difficulty: int = 3
     split: str = "train"
     task_description: str = Field(default="", description="The goal, action format and vocabulary")
-    phase: str = Field(default="", description="detection, tracing, fix_proposal or debugging")
+    phase: str = Field(default="", description="One of the task's phases in /tasks")
     feedback: str = ""
     error: str | None = Field(default=None, description="Why the action was not understood")
     step_count: int = 0
     max_steps: int = 0
-    score: float = Field(default=0.01, description="From 0.01 to 0.99")
+    score: float = Field(default=0.01, description=_SCORE)
+    progress: float = Field(default=0.0, description=_PROGRESS)
     perfect: bool = Field(default=False, description="Solved with no hint, near miss or penalty")
     reward_breakdown: list[dict[str, Any]] = Field(
         default_factory=list, description="{signal, value} pairs that sum to the dense reward"
@@ -110,9 +112,11 @@ class ValidatorState(State):
 
     task_name: str = ""
     phase: str = ""
-    score: float = 0.01
+    seed: int | None = Field(default=None, description=_SEED)
+    score: float = Field(default=0.01, description=_SCORE)
+    progress: float = Field(default=0.0, description=_PROGRESS)
     done: bool = False
-    total_reward: float = Field(default=0.0, description="The dense return so far")
+    total_reward: float = Field(default=0.0, description="The sum of the rewards that were paid")
 
     total_violations: int = 0
     correct_reports: int = 0

@@ -6,7 +6,7 @@ class RunError(RuntimeError):
 
 
 class ModelError(RunError):
-    """The model could not be loaded, or its endpoint gave no reply."""
+    """The model could not be loaded, or gave no finished reply."""
 
 
 class EnvironmentFailure(RunError):

@@ -5,9 +5,12 @@ It finds the action in what a model wrote, and never repairs it: judging is the 
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ..contracts.model import Json
+from ..contracts.values import is_deeper_than
+from ..debugging import fences
+from ..server import catalogue
 
 Action = dict[str, Json]
 
@@ -16,12 +19,10 @@ Action = dict[str, Json]
 MAX_ACTION_BYTES = 128 * 1024
 MAX_ACTION_DEPTH = 16
 
-_ACTION_KEYS = {"action_type", "field_path", "affected_services", "fix_strategy", "patch"}
 _OBJECT = r'\{\s*"'
 _OBJECT_START = re.compile(_OBJECT)
 _OBJECT_OR_FENCE = re.compile(
-    _OBJECT + r"|^(?P<indent> *)(?P<fence>`{3,}|~{3,})[\w-]* *\n"
-    r"(?= *(?:diff --git |--- \S|\+\+\+ \S))",
+    rf"{_OBJECT}|{fences.OPENING_LINE}(?= *(?:diff --git |--- \S|\+\+\+ \S))",
     re.MULTILINE,
 )
 # Models often leave a diff's line breaks unescaped inside a JSON string.
@@ -31,12 +32,12 @@ _DECODER = json.JSONDecoder(strict=False)
 def parse_reply(reply: str, phase: str = "") -> Action | None:
     """The last action outside `<think>` blocks, or None if there is none. Never raises.
 
-    In the debugging phase a fenced diff counts as a `submit_patch`.
+    In a phase that takes diffs, as debugging does, a fenced diff counts as an action too.
     """
     # Some chat templates open the block themselves, and a reply that is cut off never closes it.
     answer = reply.rpartition("</think>")[2].partition("<think>")[0].replace("\r\n", "\n")
-    starts = _OBJECT_OR_FENCE if phase == "debugging" else _OBJECT_START
-    actions = list(_actions(answer, starts))
+    rules = catalogue.registry().phases.get(phase)
+    actions = list(_actions(answer, rules.diff_action if rules else None))
     return actions[-1] if actions and _can_be_sent(actions[-1]) else None
 
 
@@ -45,13 +46,19 @@ def format_action(action: Mapping[str, Json]) -> str:
     return json.dumps(action, separators=(",", ":"))
 
 
-def _actions(text: str, starts: re.Pattern[str]) -> Iterator[Action]:
+def _actions(text: str, diff_action: Callable[[str], Action] | None) -> Iterator[Action]:
+    starts = _OBJECT_OR_FENCE if diff_action else _OBJECT_START
     position = 0
     while start := starts.search(text, position):
-        read = _read_diff if start.lastgroup else _read_object
-        action, position = read(text, start)
-        if action is not None:
-            yield action
+        if diff_action and start.lastgroup:
+            block = fences.read_block(start)
+            position = block.end
+            if block.is_closed:  # Otherwise the reply was cut off, and holds half a diff.
+                yield diff_action(block.content)
+        else:
+            action, position = _read_object(text, start)
+            if action is not None:
+                yield action
 
 
 def _read_object(text: str, start: re.Match[str]) -> tuple[Action | None, int]:
@@ -61,30 +68,14 @@ def _read_object(text: str, start: re.Match[str]) -> tuple[Action | None, int]:
         return None, start.end()
     if isinstance(value.get("action"), dict):  # as in the body of `POST /step`
         value = value["action"]
-    return (value if _ACTION_KEYS & value.keys() else None), end
-
-
-def _read_diff(text: str, start: re.Match[str]) -> tuple[Action | None, int]:
-    indent = start["indent"]
-    closing = re.compile(rf"^{indent}{start['fence']} *$", re.MULTILINE).search(text, start.end())
-    if closing is None:  # cut off: half a diff must not be submitted
-        return None, len(text)
-    patch = re.sub(rf"(?m)^{indent}", "", text[start.end() : closing.start()])
-    return {"action_type": "submit_patch", "patch": patch}, closing.end()
+    return (value if catalogue.registry().action_markers & value.keys() else None), end
 
 
 def _can_be_sent(action: Action) -> bool:
-    if _is_deeper(action, MAX_ACTION_DEPTH):
+    if is_deeper_than(action, MAX_ACTION_DEPTH):
         return False
     try:
         json.dumps(action, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:  # NaN, or half of a surrogate pair
         return False
     return len(json.dumps(action)) <= MAX_ACTION_BYTES
-
-
-def _is_deeper(value: Json, limit: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    members = value.values() if isinstance(value, dict) else value
-    return limit == 0 or any(_is_deeper(member, limit - 1) for member in members)

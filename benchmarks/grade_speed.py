@@ -16,9 +16,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from api_contract_validator.debugging.catalogue import PROJECT_NAMES, Project, load_project
 from api_contract_validator.debugging.grader import Grader
 from api_contract_validator.debugging.patches import apply_patch
+from api_contract_validator.debugging.projects import PROJECT_NAMES, Project, load_project
 
 TARGET = 5
 # Plugins that happen to be installed, or a ban on bytecode, would slow the cold run down.

@@ -12,11 +12,12 @@ from unittest import mock
 
 from api_contract_validator.agents.oracle import oracle_plan
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.server.episode import Episode
-from api_contract_validator.server.material.domain_files import domains
-from api_contract_validator.server.material.domains import domain_material
-from api_contract_validator.server.material.templates import Material, Template
-from api_contract_validator.server.options import ResetOptions
+from api_contract_validator.server.core.episode import Episode, begin
+from api_contract_validator.server.core.options import ResetOptions
+from api_contract_validator.server.domains.business import domain_material
+from api_contract_validator.server.domains.domain_files import domains
+from api_contract_validator.server.domains.templates import Material, Template
+from api_contract_validator.server.families import incidents
 from api_contract_validator.server.service_graph import generator
 from api_contract_validator.server.spec_generator import payloads, versions
 
@@ -43,16 +44,16 @@ def material(times: int) -> Material:
         replace(e, request=widened(e.request, times), response=widened(e.response, times))
         for e in service.endpoints
     )
-    consumers = {f"{name}{n}": text for n in range(10) for name, text in plain.consumers.items()}
-    return replace(plain, services=(replace(service, endpoints=endpoints),), consumers=consumers)
+    writers = {f"{name}{n}": text for n in range(10) for name, text in service.writers.items()}
+    return replace(plain, services=(replace(service, endpoints=endpoints, writers=writers),))
 
 
 @contextmanager
-def resized(module: object, owner: object, name: str, level: object) -> Iterator[None]:
+def resized(limit: tuple[object, str], owner: object, name: str, level: object) -> Iterator[None]:
     levels = getattr(owner, name)
     object.__setattr__(owner, name, (level,) * 5)
     try:
-        with mock.patch.object(module, "_MAX_BYTES", 10**9):
+        with mock.patch.object(*limit, 10**9):
             yield
     finally:
         object.__setattr__(owner, name, levels)
@@ -60,24 +61,22 @@ def resized(module: object, owner: object, name: str, level: object) -> Iterator
 
 def payload_fields(times: int) -> float:
     level = payloads.NESTED_OBJECTS.levels[2]
-    shape = level.shape._replace(fields=level.shape.fields * times)
-    larger = payloads.Level(level.planted * times, level.look_alikes * times, shape)
-    with resized(payloads, payloads.NESTED_OBJECTS, "levels", larger):
+    larger = replace(level, faults=level.faults * times, fields=level.fields * times)
+    with resized((payloads, "_MAX_BYTES"), payloads.NESTED_OBJECTS, "levels", larger):
         return seconds("validate_nested_objects", material(times))
 
 
 def version_fields(times: int) -> float:
     level = versions.LEVELS[2]
-    request, response = (
-        s._replace(fields=s.fields * times) for s in (level.request, level.response)
-    )
-    with resized(versions, versions, "LEVELS", replace(level, request=request, response=response)):
+    size = level.size._replace(side=level.size.side * times, body=level.size.body * times)
+    larger = replace(level, faults=level.faults * times, edits=level.edits * times, size=size)
+    with resized((versions, "_MAX_BYTES"), versions, "LEVELS", larger):
         return seconds("detect_breaking_changes", material(times))
 
 
 def consumers(times: int) -> float:
-    level = replace(generator.LEVELS[2], fragile=(3 * times,), hops=(0,))
-    with resized(generator, generator, "LEVELS", level):
+    level = replace(generator.LEVELS[2], callers=(3 * times,), hops=(0,))
+    with resized((incidents, "_MAX_GRAPH_BYTES"), generator, "LEVELS", level):
         return seconds("multi_service_cascade_fix", material(1))
 
 
@@ -85,8 +84,9 @@ def seconds(task: str, source: Material) -> float:
     """The least CPU time that an episode took, on average, in any round."""
 
     def start(seed: int) -> Episode:
-        options = ResetOptions(task, seed)
-        return Episode(options, 10_000, catalogue.TASKS[task].build(options, source))
+        options = ResetOptions(task_name=task, seed=seed)
+        unhurried = replace(catalogue.tasks()[task], steps=10_000)
+        return begin(unhurried, options, unhurried.build(options, source))
 
     scripts = {seed: list(oracle_actions(start(seed))) for seed in SEEDS}
     rounds = []

@@ -17,7 +17,7 @@ import psutil
 
 from api_contract_validator.agents.oracle import oracle_plan
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.server.episode import Episode
+from api_contract_validator.server.core.episode import Episode
 
 OUR_SERVER = ("-m", "api_contract_validator.server.app")
 NULL_SERVER = (str(Path(__file__).with_name("null_server.py")),)
@@ -128,12 +128,12 @@ def write_script(task: str, seed: int, **options: object) -> Script:
 def _moves(episode: Episode) -> tuple[list[dict], list[dict]]:
     """The moves that finish the phase, and nine that do not."""
     phase = episode.phase
-    if phase.name == "detection":
+    if episode.rules.name == "detection":
         right = [(finding.field_path, finding.violation_type) for finding in phase.puzzle.findings]
         wrong = [(f"field_{n}", "format_error") for n in range(STEPS)]
         reports = [{"field_path": path, "violation_type": kind} for path, kind in right + wrong]
         return [*reports[: len(right)], {"field_path": "DONE"}], reports[len(right) :]
-    if phase.name == "tracing":
+    if episode.rules.name == "tracing":
         names = [sorted(phase.affected), *([f"Service{n}"] for n in range(STEPS))]
         traces = [{"action_type": "trace_impact", "affected_services": some} for some in names]
         return traces[:1], traces[1:]

@@ -16,9 +16,9 @@ import uvloop
 from harness import HEADLINE_TASK, MIB, Script, Server, print_table, running, verdict, write_script
 from websockets.asyncio.client import connect
 
-from api_contract_validator.debugging.catalogue import load_project
-from api_contract_validator.debugging.grader import DEFAULT_QUEUE, default_workers
-from api_contract_validator.server.catalogue import CONTRACT_TASKS
+from api_contract_validator.debugging.projects import load_project
+from api_contract_validator.debugging.settings import DEFAULT_QUEUE, default_workers
+from api_contract_validator.server import catalogue
 from api_contract_validator.server.web.serving import allow_open_files
 
 SESSIONS = 1024
@@ -121,7 +121,7 @@ async def step_beside_graders(server: Server, scripts: list[Script]) -> list[lis
 
 
 def main() -> None:
-    tasks = zip(range(SESSIONS), itertools.cycle(CONTRACT_TASKS))
+    tasks = zip(range(SESSIONS), itertools.cycle(catalogue.groups()["contract"]))
     mixed = [write_script(task, 2 + n, episode_id=f"session-{n}") for n, task in tasks]
     probes = [write_script(HEADLINE_TASK, seed) for seed in range(EPISODES_A_ROUND)]
     with running() as server:

@@ -17,7 +17,7 @@ import uvloop
 from harness import MIB, Server, call, print_table, running, verdict
 from websockets.asyncio.client import connect
 
-from api_contract_validator.server.catalogue import CONTRACT_TASKS
+from api_contract_validator.server import catalogue
 
 MAX_EPISODES = 1000
 QUICK_TASKS = ("validate_nested_objects", "validate_response_schema", "validate_auth_request")
@@ -27,7 +27,7 @@ DONE = json.dumps({"type": "step", "data": {"field_path": "DONE"}})
 
 
 def options(seed: int) -> dict:
-    tasks, difficulty = (QUICK_TASKS, 1) if seed % 50 else (CONTRACT_TASKS, 3)
+    tasks, difficulty = (QUICK_TASKS, 1) if seed % 50 else (catalogue.groups()["contract"], 3)
     return {"task_name": tasks[seed % len(tasks)], "seed": seed, "difficulty": difficulty}
 
 

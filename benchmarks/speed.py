@@ -110,7 +110,7 @@ def print_profile(pairs: list[tuple[Round, Round]]) -> None:
         generated = time.process_time()
         for action in script.actions:
             episode = referee.play(episode, action)
-            episode.progress()
+            episode.changing_fields()
         parts["Generating the scenario and its key"] += generated - start
         parts["Grading nine steps"] += time.process_time() - generated
     rows = {name: seconds / len(scripts) * 1e6 for name, seconds in parts.items()}
@@ -124,7 +124,7 @@ def print_profile(pairs: list[tuple[Round, Round]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=7, help="for the target; 3 for other tasks")
-    parser.add_argument("--tasks", default=",".join(catalogue.CONTRACT_TASKS))
+    parser.add_argument("--tasks", default=",".join(catalogue.groups()["contract"]))
     arguments = parser.parse_args()
     idle = fresh_scripts(HEADLINE_TASK, HEADLINE_EPISODES)
     results, local_rows = {}, []

@@ -5,20 +5,19 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from .compare import compare
-from .loading import StrPath, load_api
+from .errors import refusing_deep_schemas
 from .model import Api, Json
-from .normalise import normalise
-from .report import VERDICTS, Report
-from .routes import aligned
+from .openapi.loading import StrPath, load_api, read_api
+from .openapi.routes import aligned
+from .reporting.report import VERDICTS, Report
 
 if TYPE_CHECKING:
-    from .consumers import Consumer
-
-__all__ = ["VERDICTS", "Document", "Report", "as_api", "check"]
+    from .consumers.declarations import Consumer
 
 Document: TypeAlias = StrPath | Mapping[str, Json] | Api
 
 
+@refusing_deep_schemas()
 def check(
     base: Document, revision: Document, consumers: "StrPath | Iterable[StrPath | Consumer]" = ()
 ) -> Report:
@@ -43,7 +42,7 @@ def check(
     sources = [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
     if not sources:
         return report
-    from .impact import with_impact  # pydantic is slow to import
+    from .reporting.impact import with_impact
 
     return with_impact(report, old, new, sources)
 
@@ -51,4 +50,4 @@ def check(
 def as_api(document: Document) -> Api:
     if isinstance(document, Api):
         return document
-    return normalise(document) if isinstance(document, Mapping) else load_api(document)
+    return read_api(document) if isinstance(document, Mapping) else load_api(document)

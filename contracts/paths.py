@@ -1,6 +1,7 @@
 """Places in a payload or an API, and the spellings that mean the same place."""
 
 import re
+from functools import lru_cache
 from typing import TypeAlias
 
 # Property names and array indexes. In a schema, where no index applies, ITEMS stands for one.
@@ -46,6 +47,7 @@ def _parse_segment(segment: str) -> str | int:
     return int(segment) if segment.isdecimal() and len(segment) < 10 else segment
 
 
+@lru_cache(maxsize=512)  # A generator indexes its faults by place just before they are reported.
 def place(text: str) -> FieldPath:
     """A key that is equal for two spellings exactly when they name the same place."""
     match = _OPERATION.fullmatch(text.strip())

@@ -1,10 +1,12 @@
-"""JSON values as JSON sees them, where Python would see them otherwise."""
+"""Types, equality and depth of JSON values, by JSON's rules and not Python's."""
 
 import json
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 
 from .model import Json
+
+_CONTAINERS = (dict, list)
 
 
 def type_of(value: Json) -> str:
@@ -44,3 +46,18 @@ def show(value: Json, limit: int = 80) -> str:
     """The value as JSON on one line, cut short if it is long."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def is_deeper_than(value: Json, limit: int) -> bool:
+    """Whether objects and arrays nest more than `limit` levels: `1` has none, and `[{}]` two."""
+    level = [value] if isinstance(value, _CONTAINERS) else []
+    for _ in range(limit):
+        if not level:
+            return False
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, _CONTAINERS)
+        ]
+    return bool(level)

@@ -1,33 +1,20 @@
 """Grade diffs on a few worker threads, behind a bounded queue."""
 
 import atexit
+import contextlib
 import os
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 
-from .catalogue import Project
-from .errors import GraderBusy, GraderError, GraderFault, GraderUnavailable
+from ..sandbox.cancellation import Cancellation
+from ..sandbox.errors import GraderBusy, GraderError, GraderFault, GraderUnavailable
 from .patches import PatchError, apply_patch
-from .sandbox import Sandbox, Verdict
-from .selftest import UNSAFE_SETTING, SandboxStatus, self_test
+from .projects import Project
+from .runner import ProjectRunner, Verdict
+from .selftest import SandboxStatus, self_test
+from .settings import read_settings
 
-__all__ = [
-    "Grader",
-    "GraderBusy",
-    "GraderError",
-    "GraderFault",
-    "GraderUnavailable",
-    "SandboxStatus",
-    "Verdict",
-    "shared_grader",
-]
-
-DEFAULT_QUEUE = 16
-
-
-def default_workers() -> int:
-    """With a grade on every core, a contract step waits for the scheduler's next tick."""
-    return 2 if (os.cpu_count() or 1) > 2 else 1
+__all__ = ["Grader", "SandboxStatus", "Verdict", "shared_grader"]
 
 
 class Grader:
@@ -44,16 +31,11 @@ class Grader:
         queue: int | None = None,
         allow_unconfined: bool | None = None,
     ) -> None:
-        if workers is None:
-            workers = _setting("GRADER_WORKERS", default_workers(), minimum=1)
-        if queue is None:
-            queue = _setting("GRADER_QUEUE", DEFAULT_QUEUE, minimum=0)
-        if allow_unconfined is None:
-            allow_unconfined = os.environ.get(UNSAFE_SETTING) == "1"
-        self._capacity = workers + queue
-        self._allow_unconfined = allow_unconfined
-        self._sandbox = Sandbox()
-        self._executor = ThreadPoolExecutor(workers, thread_name_prefix="grader")
+        settings = read_settings(workers, queue, allow_unconfined)
+        self._capacity = settings.workers + settings.queue
+        self._allow_unconfined = settings.allow_unconfined
+        self._runner = ProjectRunner()
+        self._executor = ThreadPoolExecutor(settings.workers, thread_name_prefix="grader")
         self._queue_lock = threading.Lock()
         self._pending: list[Future[Verdict]] = []
         self._closed = False
@@ -70,15 +52,16 @@ class Grader:
         """Apply the diff to the original files and run the public tests, and the hidden if asked.
 
         Raises `PatchError` for a diff that cannot be used, and a `GraderError` for everything
-        that is not the diff's doing. Whatever the patched app does, it gets a verdict.
+        that the diff did not cause. Whatever the patched app does, it gets a verdict.
         """
         return self.submit(project, patch_text, hidden=hidden).result()
 
     def submit(self, project: Project, patch_text: str, *, hidden: bool) -> Future[Verdict]:
         """Like `grade`, without waiting. `GraderBusy` is raised here, the rest by the future.
 
-        Cancelling frees a place in the queue. A grade that has begun runs to its end, within the
-        project's limits, and cleans up whether or not anyone is still waiting for it.
+        The future's `cancel()` works from any thread until there is a result, also while the
+        tests run: it frees the grade's place at once, and the worker then ends its processes.
+        To allow that, the future never reports itself as `running()`.
         """
         with self._queue_lock:
             if self._closed:
@@ -86,7 +69,9 @@ class Grader:
             self._pending = [future for future in self._pending if not future.done()]
             if len(self._pending) >= self._capacity:
                 raise GraderBusy("The grader is busy: its queue is full. Try again in a moment.")
-            future = self._executor.submit(self._grade, project, patch_text, hidden)
+            cancellation = Cancellation()
+            work = self._executor.submit(self._grade, project, patch_text, hidden, cancellation)
+            future = _cancellable(work, cancellation)
             self._pending.append(future)
         return future
 
@@ -94,9 +79,9 @@ class Grader:
         """The self-test's result. The first call runs it, which blocks for a second or two."""
         with self._status_lock:
             if self._status is None:
-                self._status = self_test(self._sandbox, allow_unconfined=self._allow_unconfined)
+                self._status = self_test(self._runner, allow_unconfined=self._allow_unconfined)
                 if self._closed or not self._status.available:
-                    self._sandbox.close()
+                    self._runner.close()
             return self._status
 
     def close(self) -> None:
@@ -105,29 +90,50 @@ class Grader:
             self._closed = True
         self._executor.shutdown(cancel_futures=True)
         with self._status_lock:
-            self._sandbox.close()
+            self._runner.close()
 
-    def _grade(self, project: Project, patch_text: str, hidden: bool) -> Verdict:
+    def _grade(
+        self, project: Project, patch_text: str, hidden: bool, cancellation: Cancellation
+    ) -> Verdict:
         try:
             status = self.status()
             if not status.available:
                 raise GraderUnavailable(status.reason)
             files = apply_patch(project.files, patch_text)
-            return self._sandbox.grade(project, files, hidden=hidden, confined=status.confined)
+            return self._runner.grade(
+                project, files, hidden=hidden, confined=status.confined, cancellation=cancellation
+            )
         except (PatchError, GraderError):
             raise
         except Exception as error:
             raise GraderFault(f"The grader failed with {type(error).__name__}.") from error
 
 
-def _setting(name: str, default: int, *, minimum: int) -> int:
-    text = os.environ.get(name, "").strip() or str(default)
-    if not text.isdecimal() or int(text) < minimum:
-        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {text!r}.")
-    return int(text)
+def _cancellable(work: Future[Verdict], cancellation: Cancellation) -> Future[Verdict]:
+    """A future with the outcome of `work`. An executor's own cannot be cancelled once it runs."""
+    outcome: Future[Verdict] = Future()
+
+    def stop_work(_: Future[Verdict]) -> None:
+        if outcome.cancelled():
+            work.cancel()
+            cancellation.request()
+            outcome.set_running_or_notify_cancel()  # Wakes `wait` and `as_completed`.
+
+    def copy_outcome(_: Future[Verdict]) -> None:
+        with contextlib.suppress(InvalidStateError):  # Cancelled: the outcome is thrown away.
+            if work.cancelled():
+                outcome.cancel()
+            elif error := work.exception():
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(work.result())
+
+    outcome.add_done_callback(stop_work)
+    work.add_done_callback(copy_outcome)
+    return outcome
 
 
-# By process id: a forked copy of a grader has neither its threads nor its children.
+# Keyed by process id, because a fork copies a grader without its threads and child processes.
 _shared: dict[int, Grader] = {}
 _shared_lock = threading.Lock()
 

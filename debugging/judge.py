@@ -1,4 +1,4 @@
-"""The trusted process: run the pristine tests against the app, and count what passes.
+"""The trusted process: run the original tests against the app, and count what passes.
 
 It never imports the project's `app` or its `conftest.py`. Tests get these fixtures instead:
 
@@ -25,14 +25,14 @@ from typing import Any
 import httpx
 import pytest
 
-from . import confinement, forkserver
-from .channel import Channel, Message
-from .remote_app import AppFailure, RemoteApp
+from ..sandbox import confinement, forkserver
+from ..sandbox.channel import Channel, Message
+from ..sandbox.remote_app import AppFailure, RemoteApp
 
 _LOG_BYTES = 3000
 _DETAIL_CHARACTERS = 300
 _OVERTIME_SECONDS = 0.5
-# Well above what an app can provoke, so that reaching one is a fault of the grader.
+# Well above what an app can make the judge use, so that reaching one is a fault of the grader.
 _OWN_LIMITS = {"cpu_seconds": 60, "memory_mb": 1024, "output_kb": 1 << 30}
 _UNUSED_PLUGINS = """
     cacheprovider capture debugging doctest faulthandler junitxml legacypath logging monkeypatch
@@ -46,7 +46,7 @@ _PYTEST_OPTIONS = [
 ]
 
 
-class _Referee:
+class _JudgePlugin:
     """The pytest plugin that supplies the fixtures and keeps the score."""
 
     def __init__(self, app: RemoteApp, backend: object, public_tests: Path, log: int) -> None:
@@ -89,7 +89,7 @@ class _Referee:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._app.last_exchange = None
         if item.path != self._public_tests:
-            self._seal_public_report()
+            self._freeze_public_report()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self) -> Generator[None, object, object]:
@@ -123,10 +123,10 @@ class _Referee:
         )
 
     def result(self) -> Message:
-        return {"ran": self._ran, "passed": self._passed, **self._seal_public_report()}
+        return {"ran": self._ran, "passed": self._passed, **self._freeze_public_report()}
 
-    def _seal_public_report(self) -> Message:
-        """Fix all that the agent will be shown, before the app sees a hidden test's request."""
+    def _freeze_public_report(self) -> Message:
+        """Record all that the agent will be shown, before the app sees a hidden test's request."""
         if self._public_report is None:
             start = max(0, os.fstat(self._log).st_size - _LOG_BYTES)
             self._public_report = {
@@ -168,17 +168,17 @@ def _run_job(filter_calls: Callable[[], None], descriptors: list[int]) -> None:
     public_tests = Path(job["tests"][0])
     backend = _load_backend(public_tests)
     app = RemoteApp(socket.socket(fileno=app_socket), job["seconds"], backend and backend.handle)
-    referee = _Referee(app, backend, public_tests, log)
-    signal.signal(signal.SIGALRM, referee.interrupt)
+    plugin = _JudgePlugin(app, backend, public_tests, log)
+    signal.signal(signal.SIGALRM, plugin.interrupt)
     signal.setitimer(signal.ITIMER_REAL, job["seconds"] + _OVERTIME_SECONDS, _OVERTIME_SECONDS)
-    # This process parses the app's replies and runs its SQL, so it gives up what it does not need.
+    # This process parses the app's replies and runs its SQL, so it is limited and filtered too.
     confinement.limit_resources(**_OWN_LIMITS)
     if job["confined"]:
         filter_calls()
     folder = job["folder"]
     options = [*_PYTEST_OPTIONS, "--rootdir", folder, "--confcutdir", folder]
-    exit_code = pytest.main([*options, *job["tests"]], plugins=[referee])
-    grader.send(exit_code=int(exit_code), **referee.result())
+    exit_code = pytest.main([*options, *job["tests"]], plugins=[plugin])
+    grader.send(exit_code=int(exit_code), **plugin.result())
 
 
 def main() -> None:

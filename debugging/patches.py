@@ -10,11 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from . import fences
+
 MAX_PATCH_BYTES = 64 * 1024
 
 _NO_FILE = "/dev/null"
 _EDITABLE = re.compile(r"app(/[\w-]{1,80}){1,8}\.py", re.ASCII)
-_FENCE = re.compile(r"( *)(`{3,}|~{3,})[\w-]* *")
+_HUNK_OR_FENCE = re.compile(rf"^@@|{fences.OPENING_LINE}", re.MULTILINE)
 _HUNK_START = re.compile(r"@@ *-(\d{1,9})")
 _REFUSED_HEADERS = {
     r"(new file|deleted file|old|new) mode 120000|index \S+ 120000": "makes a symlink",
@@ -97,29 +99,23 @@ def _diff_lines(text: str) -> list[str]:
         raise PatchError(f"The diff is oversized: the limit is {MAX_PATCH_BYTES // 1024} KiB.")
     if re.search("[\0\ud800-\udfff]", text):
         raise PatchError("The diff is binary: it holds a NUL or a character that is not Unicode.")
-    lines = _split(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     fenced = [
         line
-        for block in _fenced_blocks(lines)
+        for block in _fenced_blocks(text)
         if any(line.startswith(("@@", "diff --git ")) for line in block)
         for line in block
     ]
-    return fenced or lines
+    return fenced or _split(text)
 
 
-def _fenced_blocks(lines: list[str]) -> Iterator[list[str]]:
-    remaining = iter(lines)
-    for line in remaining:
-        if line.startswith("@@"):
-            return  # A bare diff: any fence from here on is text inside a patched file.
-        if opening := _FENCE.fullmatch(line):
-            indent, fence = opening.groups()
-            block = []
-            for inner in remaining:
-                if inner.rstrip() == indent + fence:
-                    break
-                block.append(inner.removeprefix(indent))
-            yield block
+def _fenced_blocks(text: str) -> Iterator[list[str]]:
+    position = 0
+    # A hunk outside a fence ends the search: any later fence is text inside a patched file.
+    while (found := _HUNK_OR_FENCE.search(text, position)) and found["fence"]:
+        block = fences.read_block(found)
+        yield _split(block.content)
+        position = block.end
 
 
 class _Parser:

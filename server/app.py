@@ -1,94 +1,74 @@
-"""The server, wired together. Start it with `uv run server`."""
+"""The server's entry points. Start it with `uv run server`."""
 
-import asyncio
-import contextlib
-import gc
+import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated
 
-from dotenv import load_dotenv
+import typer
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
-from openenv.core.env_server.http_server import create_fastapi_app
-from starlette.routing import WebSocketRoute
 
-from api_contract_validator.debugging.grader import shared_grader
-from api_contract_validator.models import ValidatorAction, ValidatorObservation
-from api_contract_validator.server.environment import DESCRIPTION, ValidatorEnvironment
-from api_contract_validator.server.library import Library, configured_library
-from api_contract_validator.server.web import guards, page
-from api_contract_validator.server.web.games import Games, sandbox_status
-from api_contract_validator.server.web.info_routes import info_routes
-from api_contract_validator.server.web.logs import EpisodeLog
-from api_contract_validator.server.web.play_routes import play_routes
-from api_contract_validator.server.web.redis_store import RedisStore
+from api_contract_validator.server.environment import ValidatorEnvironment
+from api_contract_validator.server.web.application import build_app
 from api_contract_validator.server.web.serving import serve
 from api_contract_validator.server.web.settings import Settings, read_settings
-from api_contract_validator.server.web.sockets import Sessions
-from api_contract_validator.server.web.stores import MemoryStore, Store
 
-# OpenEnv's HTTP routes forget the episode between calls, its /ws serialises all of every
-# observation, and its /mcp can answer 500. Ours speak the same protocol.
-_REPLACED_ROUTES = ("/reset", "/step", "/state", "/schema", "/metadata", "/ws", "/mcp")
+__all__ = ["create_app", "main", "serve"]
 
 
-def create_app(settings: Settings) -> FastAPI:
-    library, grader, log = configured_library(), shared_grader(), EpisodeLog()
-    store = _open_store(settings, library)
-    games = Games(library, store, log)
-    sessions = Sessions(games, settings)
+def create_app(
+    settings: Settings | None = None,
+    *,
+    environment: Callable[[], ValidatorEnvironment] = ValidatorEnvironment,
+) -> FastAPI:
+    """Build the server. Raises a `ValueError` that names a faulty setting.
 
-    @contextlib.asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        if settings.log_level in ("DEBUG", "INFO"):
-            log.open(settings.log_dir)
-        gc.freeze()  # or each full collection would walk all that OpenEnv imports, and stall steps
-        self_test = asyncio.create_task(sandbox_status())
-        yield
-        await self_test
-        await asyncio.to_thread(grader.close)
-        await store.close()
-        log.close()
-
-    app = _openenv_app()
-    app.router.lifespan_context = lifespan
-    app.router.routes.insert(0, WebSocketRoute("/ws", sessions))
-    app.include_router(play_routes(games))
-    app.include_router(info_routes(library, sessions))
-    page.install(app)
-    # `openenv push` points a Space at /web, where OpenEnv's page would share one episode.
-    app.add_route("/web", lambda request: RedirectResponse("/"), include_in_schema=False)
-    guards.install(app, settings)
-    return app
+    Args:
+        settings: By default, those of the environment variables and `.env`.
+        environment: A subclass of `ValidatorEnvironment`, or a function that makes one. Each
+            WebSocket session and each HTTP episode gets an instance of its own.
+    """
+    return build_app(settings or read_settings(), environment)
 
 
-def _openenv_app() -> FastAPI:
-    app = create_fastapi_app(ValidatorEnvironment, ValidatorAction, ValidatorObservation)
-    routes = app.router.routes
-    routes[:] = [route for route in routes if getattr(route, "path", "") not in _REPLACED_ROUTES]
-    app.title, app.description = "Enterprise Contract Guardian", DESCRIPTION
-    app.openapi_tags = [{"name": "Play"}, {"name": "About"}]
-    app.contact = app.license_info = None
-    return app
+@cache
+def _default_app() -> FastAPI:
+    try:
+        return create_app()
+    except ValueError as fault:
+        sys.exit(f"The server cannot start. {fault}")
 
 
-def _open_store(settings: Settings, library: Library) -> Store:
-    bounds = (settings.max_episodes, settings.episode_ttl_s)
-    if settings.shares_episodes:
-        return RedisStore(settings.episode_store, library, *bounds)
-    return MemoryStore(*bounds)
+def __getattr__(name: str) -> FastAPI:
+    """`app` is built on first use, so that `--help` and `create_app` need no sound settings."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _default_app()
 
 
-load_dotenv(".env", encoding="utf-8-sig")
-try:
-    settings = read_settings()
-    app = create_app(settings)
-except ValueError as fault:
-    sys.exit(f"The server cannot start. {fault}")
+def _run(
+    host: Annotated[
+        str | None, typer.Option(help="In place of HOST.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="In place of PORT.", show_default="7860")
+    ] = None,
+) -> None:
+    """Serve the environment and its playground.
+
+    Every other setting is an environment variable, or a line in .env: see docs/settings.md.
+    """
+    given = {"HOST": host, "PORT": port}
+    os.environ.update({name: str(value) for name, value in given.items() if value is not None})
+    app, settings = _default_app(), read_settings()
+    serve(app if settings.workers == 1 else "api_contract_validator.server.app:app", settings)
 
 
 def main() -> None:
-    serve(app, "api_contract_validator.server.app:app", settings)
+    command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    command.command(context_settings={"help_option_names": ["-h", "--help"]})(_run)
+    command()
 
 
 if __name__ == "__main__":

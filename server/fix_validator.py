@@ -1,15 +1,14 @@
 """The fix phase: apply a strategy, replay every consumer, and pay for what still works."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
+from ..actions import ProposeFix
+from ..contracts.consumers.release import Release
 from ..contracts.migration import PatchFaultError, left_broken, read_patch
 from ..contracts.model import Json
-from ..contracts.release import Release
 from . import rubric
-from .actions import Proposal
-from .phase import Turn
+from .core.phase import Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,45 +20,47 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Fixing:
-    name: ClassVar[str] = "fix_proposal"
-    moves: ClassVar[str] = "propose_fix, validate_fix or DONE"
-
     scene: bytes
     release: Release
     ruled_out: Mapping[str, str]  # a strategy, and the constraint that forbids it
+    # The release against which a strategy and its patch are replayed: `release`, unless that
+    # leaves out calls that the patch could reach.
+    release_for: Callable[[str, Mapping[str, Json]], Release]
     attempts: int = 0
     last: Attempt | None = None
     charged: bool = False  # whether a proposal has paid for the consumers that it left broken
-    share: float = 0.0
+    progress: float = 0.0
     solved: bool = False
 
     @property
     def flawless_return(self) -> float:
         return rubric.FIX_VALIDATED.value
 
-    def propose(self, proposal: Proposal) -> Turn:
-        strategy, release = proposal.strategy, self.release
-        tried = replace(self, attempts=self.attempts + 1)
+    def propose(self, proposal: ProposeFix) -> Turn:
+        strategy, release = proposal.fix_strategy, self.release
+        attempts = self.attempts + 1
         try:
-            migration = read_patch(release, strategy, proposal.patch)
+            migration = read_patch(release, strategy, proposal.spec_patch)
         except PatchFaultError as fault:
             notes = f"Malformed patch. {fault}"
-            after = replace(tried, last=Attempt(strategy, None, notes))
+            after = replace(self, attempts=attempts, last=Attempt(strategy, None, notes))
             return Turn(after, (rubric.MALFORMED_PATCH,), notes)
 
         if strategy in self.ruled_out:
             notes = f"Not applied, because of a constraint: {self.ruled_out[strategy]}"
-            after = replace(tried, last=Attempt(strategy, release.affected, notes), charged=True)
+            last = Attempt(strategy, release.affected, notes)
+            after = replace(self, attempts=attempts, last=last, charged=True)
             broken = rubric.CONSUMER_BROKEN.times(len(release.affected))
             return Turn(after, (rubric.STRATEGY_RULED_OUT, broken), notes)
 
-        failures = left_broken(release, migration)
+        failures = left_broken(self.release_for(strategy, proposal.spec_patch), migration)
         passing = len(release.consumers) - len(failures)
         after = replace(
-            tried,
+            self,
+            attempts=attempts,
             last=Attempt(strategy, failures, migration.note),
             charged=True,
-            share=passing / len(release.consumers),
+            progress=passing / len(release.consumers),
             solved=not failures,
         )
         tallies = (
@@ -77,7 +78,7 @@ class Fixing:
         signals = rubric.tally([(rubric.NO_FIX, abandoned)])
         return Turn(self, signals, "No fix kept every consumer working.", ends_phase=True)
 
-    def progress(self) -> dict[str, Json]:
+    def results(self) -> dict[str, Json]:
         fields: dict[str, Json] = {"total_consumers": len(self.release.consumers)}
         if self.last:
             judged = () if self.last.failures is None else self.release.consumers

@@ -1,26 +1,22 @@
 """The tracing phase: who breaks, and how good a trace was."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
+from ..actions import TraceImpact, quote
 from ..contracts.model import Json
 from . import rubric
-from .actions import Trace, quote
-from .phase import Turn
+from .core.phase import Turn
 
 
 @dataclass(frozen=True, slots=True)
 class Tracing:
     """Flags add up and are never withdrawn, or the reward would let an agent probe names."""
 
-    name: ClassVar[str] = "tracing"
-    moves: ClassVar[str] = "trace_impact or DONE"
-
     scene: bytes
     consumers: tuple[str, ...]
     affected: frozenset[str]
     flagged: tuple[str, ...] = ()
-    strangers: frozenset[str] = frozenset()  # flagged names that are not in the graph
+    unknown_names: frozenset[str] = frozenset()  # flagged names that are not in the graph
     misses_charged: bool = False
 
     @property
@@ -32,21 +28,21 @@ class Tracing:
         return self.affected.issubset(self.flagged)
 
     @property
-    def share(self) -> float:
+    def progress(self) -> float:
         """F1 over everything flagged."""
-        flags = len(self.flagged) + len(self.strangers)
+        flags = len(self.flagged) + len(self.unknown_names)
         return 2 * len(self.traced) / (flags + len(self.affected))
 
     @property
     def flawless_return(self) -> float:
         return rubric.CONSUMER_TRACED.times(len(self.affected)).value
 
-    def trace(self, trace: Trace) -> Turn:
+    def trace(self, trace: TraceImpact) -> Turn:
         known = {name.casefold(): name for name in self.consumers}
-        named = {name.casefold(): name for name in trace.services}
+        named = {name.casefold(): name for name in trace.affected_services}
         new = [known[key] for key in named if key in known and known[key] not in self.flagged]
-        strangers = [key for key in named if key not in known and key not in self.strangers]
-        if not new and not strangers:
+        unknown_names = [key for key in named if key not in known and key not in self.unknown_names]
+        if not new and not unknown_names:
             return Turn(self, (rubric.NOTHING_NEW,), "Every one of those was flagged before.")
 
         right = [name for name in new if name in self.affected]
@@ -54,7 +50,7 @@ class Tracing:
         after = replace(
             self,
             flagged=(*self.flagged, *new),
-            strangers=self.strangers.union(strangers),
+            unknown_names=self.unknown_names.union(unknown_names),
             misses_charged=True,
         )
         missed = 0 if self.misses_charged else len(self.affected) - len(right)
@@ -62,12 +58,12 @@ class Tracing:
             (rubric.CONSUMER_TRACED, len(right)),
             (rubric.CONSUMER_MISSED, missed),
             (rubric.FALSE_FLAG, len(wrong)),
-            (rubric.UNKNOWN_SERVICE, len(strangers)),
+            (rubric.UNKNOWN_SERVICE, len(unknown_names)),
         )
         groups = (
             ("Affected", right),
             ("Not affected", wrong),
-            ("Not in the graph", [quote(named[key]) for key in strangers]),
+            ("Not in the graph", [quote(named[key]) for key in unknown_names]),
         )
         feedback = [f"{label}: {', '.join(names)}." for label, names in groups if names]
         feedback.append("The trace is complete." if after.solved else "The trace is incomplete.")
@@ -79,7 +75,7 @@ class Tracing:
         after = replace(self, misses_charged=True)
         return Turn(after, signals, "Tracing ended incomplete.", ends_phase=True)
 
-    def progress(self) -> dict[str, Json]:
+    def results(self) -> dict[str, Json]:
         return {"consumers_traced": self.traced, "total_consumers": len(self.consumers)}
 
     def counters(self) -> dict[str, int | bool]:

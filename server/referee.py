@@ -1,49 +1,72 @@
-"""Play one action on an episode. This is the edge at which a diff's tests are run."""
+"""Play one action on an episode. This is the edge at which a job runs in the sandbox."""
 
-import asyncio
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Mapping
 
+from ..actions import quote
 from ..contracts.model import Json
-from ..debugging.catalogue import load_project
-from ..debugging.grader import Verdict, shared_grader
-from ..debugging.patches import PatchError
-from .actions import Diff, Move, read_action
-from .catalogue import DEBUGGING_TASKS
-from .episode import Episode
-from .repair import Grade
+from . import catalogue
+from .core.episode import Episode
+from .core.history import Outcome, ReplayError, as_recorded
+from .core.jobs import Job
+from .core.options import ResetError
+from .core.recording import Recording
 
 
-def play(episode: Episode, action: Mapping[str, Json]) -> Episode:
+def play(
+    episode: Episode,
+    action: Mapping[str, Json],
+    run_job: Callable[[Job], Json] = lambda job: job.run(),
+) -> Episode:
     """The episode one step on. A `GraderError` passes through, and then no step was used."""
-    move = read_action(action)
-    return episode.after(move, grade(episode, move))
+    return episode.after(catalogue.registry().reader.read(action), run_job)
 
 
-def grade(episode: Episode, move: Move) -> Grade | None:
-    pending = _submit(episode, move)
+def replay(episode: Episode, action: Mapping[str, Json], outcome: Outcome) -> Episode:
+    """Play a stored step again. It runs no job, and pays what it paid. Raises `ReplayError`."""
+    results = list(outcome.results)
+
+    def stored_result(job: Job) -> Json:
+        if not results:
+            raise ReplayError("one of its steps needs a verdict that was not stored")
+        return results.pop(0)
+
+    if episode.done:
+        return play(episode, action)
     try:
-        return pending.result() if pending else None
-    except PatchError as error:
-        return str(error)
+        return as_recorded(episode, play(episode, action, stored_result), outcome)
+    except (KeyError, TypeError):
+        raise ReplayError("one of its stored verdicts is damaged") from None
 
 
-async def grade_async(episode: Episode, move: Move) -> Grade | None:
-    pending = _submit(episode, move)
-    try:
-        return await asyncio.wrap_future(pending) if pending else None
-    except PatchError as error:
-        return str(error)
+def play_recorded(episode: Episode, action: Mapping[str, Json], recording: Recording) -> Episode:
+    """Replay the step if the recording holds its outcome, and otherwise play it and note that."""
+    if recording.stored_outcomes is not None:
+        if not recording.stored_outcomes:
+            raise ReplayError("the environment takes more steps here than were stored")
+        return replay(episode, action, recording.stored_outcomes.popleft())
+    if recording.new_outcomes is None:
+        return play(episode, action)
+    results: list[Json] = []
 
+    def run_and_keep(job: Job) -> Json:
+        results.append(job.run())
+        return results[-1]
 
-def _submit(episode: Episode, move: Move) -> Future[Verdict] | None:
-    if not (isinstance(move, Diff) and episode.needs_grade(move)):
-        return None
-    project = load_project(episode.options.task_name)
-    return shared_grader().submit(project, move.text, hidden=move.submitted)
+    after = play(episode, action, run_and_keep)
+    recording.new_outcomes.append(Outcome.of(after, results))
+    return after
 
 
 def task_started_by(action: Mapping[str, Json]) -> str | None:
-    """The debugging task that a `submit_patch` names, for a caller who has no episode."""
-    named = action.get("task_name") if action.get("action_type") == "submit_patch" else None
-    return named if named in DEBUGGING_TASKS else None
+    """The task that an action names for a caller with no episode, if it is one that may.
+
+    Raises:
+        ResetError: The task does not begin with a phase that takes this action.
+    """
+    kind, named = catalogue.registry().reader.kind_of(action), action.get("task_name")
+    if not (kind and kind.starts_episode and named):
+        return None
+    valid = [task.name for task in catalogue.tasks().values() if kind in task.phases[0].graders]
+    if named not in valid:
+        raise ResetError(f"Unknown task_name {quote(named)}. Valid choices: {', '.join(valid)}.")
+    return str(named)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 MIN_SCORE, MAX_SCORE = 0.01, 0.99
 
@@ -45,13 +46,21 @@ NO_FIX = Signal("no_fix", -1.0)
 TESTS_PASSED = Signal("tests_passed", 1.0)
 
 
+@lru_cache(maxsize=4096)  # Rounding is slow, and the same few sums come up at every step.
 def tidy(value: float) -> float:
     """Drop binary noise, so that three times 0.8 is 2.4 on the wire."""
     return round(value, 12) + 0.0
 
 
 def total(signals: Iterable[Signal]) -> float:
-    return tidy(sum(signal.value for signal in signals))
+    return tidy(sum([signal.value for signal in signals]))
+
+
+def total_by_name(signals: Iterable[Signal]) -> dict[str, float]:
+    totals: dict[str, float] = {}
+    for signal in signals:
+        totals[signal.name] = tidy(totals.get(signal.name, 0.0) + signal.value)
+    return totals
 
 
 def tally(counts: Iterable[tuple[Signal, int]]) -> tuple[Signal, ...]:
@@ -59,13 +68,14 @@ def tally(counts: Iterable[tuple[Signal, int]]) -> tuple[Signal, ...]:
     return tuple(signal.times(count) for signal, count in counts if count)
 
 
-def is_blemish(signal: Signal) -> bool:
+def is_mistake(signal: Signal) -> bool:
     """Whether the signal keeps an episode from being `perfect`."""
     return signal.value < 0 or signal == NEAR_MISS
 
 
-def bounded_score(share: float) -> float:
-    return min(max(share, MIN_SCORE), MAX_SCORE)
+def score(dense_return: float, flawless_return: float) -> float:
+    """It follows the return, so that guessing cannot raise it."""
+    return tidy(min(max(dense_return / flawless_return, MIN_SCORE), MAX_SCORE))
 
 
 def final_reward(dense_return: float, flawless_return: float) -> float:

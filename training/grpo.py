@@ -12,7 +12,8 @@ from peft.helpers import disable_input_dtype_casting
 from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
-from ..agents.sessions import environment_at, open_session
+from ..agents.evaluation.sessions import environment_at, open_session
+from ..agents.policies.local_model import end_tokens
 from .experiment import LOG_NAME
 from .policy import last_checkpoint, load_policy, trainer_arguments
 from .reward import reward_function
@@ -40,6 +41,8 @@ def grpo_trainer(settings: Settings) -> Iterator[Any]:
         def connect() -> Any:
             return sessions.enter_context(contextlib.closing(open_session(url)))
 
+        warm = settings.warm_dir if settings.warm_examples else None
+        model, tokenizer = load_policy(settings, warm)
         if settings.tool_calls:
             rows: Any = tool_rows(settings)
             source: dict[str, Any] = {
@@ -47,16 +50,15 @@ def grpo_trainer(settings: Settings) -> Iterator[Any]:
                 "reward_funcs": form_penalty,
             }
         else:
-            rows, source = grpo_rows(settings), {"reward_funcs": reward_function(connect())}
-        warm = settings.warm_dir if settings.warm_examples else None
-        model, tokenizer = load_policy(settings, warm)
+            reward = reward_function(connect(), end_tokens(model, tokenizer))
+            rows, source = grpo_rows(settings), {"reward_funcs": reward}
         trainer = SharedPromptTrainer if settings.shares_prompts else GRPOTrainer
         yield trainer(
             model=model,
             processing_class=tokenizer,
             args=grpo_config(settings),
             train_dataset=Dataset.from_list(rows),
-            callbacks=[_Journal(settings)],
+            callbacks=[_LogWriter(settings)],
             **source,
         )
 
@@ -83,7 +85,7 @@ def grpo_config(settings: Settings) -> Any:
     )
 
 
-class _Journal(TrainerCallback):
+class _LogWriter(TrainerCallback):
     """Keeps the log on disk, and warns of a collapse to DONE."""
 
     def __init__(self, settings: Settings) -> None:

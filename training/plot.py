@@ -4,7 +4,7 @@ python training/plot.py results
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
@@ -14,15 +14,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from api_contract_validator.agents.errors import RunError
-from api_contract_validator.agents.intervals import Estimate, mean_of, rate_of
-from api_contract_validator.agents.scores import Detail
-from api_contract_validator.agents.table import with_total
 from api_contract_validator.training.experiment import LOG_NAME
 from api_contract_validator.training.report import (
     LABELS,
     STAGES,
     Results,
     baseline_table,
+    estimates,
     read_results,
 )
 
@@ -37,11 +35,6 @@ _SHARES = {
     "share/gave_up": "replies that gave up",
     "share/malformed": "malformed actions",
     "share/unparsed": "replies without an action",
-}
-_PANELS: Mapping[str, Callable[[Sequence[Detail]], Estimate]] = {
-    "Return": lambda details: mean_of([detail.total_reward for detail in details]),
-    "Score": lambda details: mean_of([detail.score for detail in details]),
-    "Perfect rate": lambda details: rate_of([detail.perfect for detail in details]),
 }
 
 
@@ -97,15 +90,16 @@ def _trend(axes: Any, log: Log, key: str, label: str, **style: str) -> None:
 
 
 def before_after(results: Results) -> Figure:
-    groups = {name: with_total(scores.details) for name, scores in results.items()}
-    tasks, stages = list(groups["grpo"]), [stage for stage in STAGES if stage in results]
+    last = results["grpo"]
+    tasks, stages = list(last.summary), [stage for stage in STAGES if stage in results]
+    titles = list(estimates(last.summary[tasks[0]]))
     figure = Figure(figsize=(13, 1.6 + 0.6 * len(tasks)), layout="constrained")
-    panels = figure.subplots(1, len(_PANELS), sharey=True)
+    panels = figure.subplots(1, len(titles), sharey=True)
     height = 0.8 / len(stages)
-    for axes, (title, measure) in zip(panels, _PANELS.items(), strict=True):
-        for name, by_task in groups.items():
-            estimates = [measure(by_task[task]) for task in tasks]
-            means = [estimate.mean for estimate in estimates]
+    for axes, title in zip(panels, titles, strict=True):
+        for name, scores in results.items():
+            column = [estimates(scores.summary[task])[title] for task in tasks]
+            means = [estimate.mean for estimate in column]
             if name in _MARKS:
                 mark, colour = _MARKS[name]
                 style = {"marker": mark, "color": colour, "s": 70, "zorder": 3}
@@ -113,17 +107,19 @@ def before_after(results: Results) -> Figure:
                 continue
             rows = [row - 0.4 + height * (stages.index(name) + 0.5) for row in range(len(tasks))]
             axes.barh(rows, means, height, color=_COLOURS[name], label=LABELS[name])
-            for row, estimate in zip(rows, estimates, strict=True):
+            for row, estimate in zip(rows, column, strict=True):
                 if estimate.interval:
                     axes.hlines(row, *estimate.interval, color="black", linewidth=0.8)
         axes.set_title(title)
         axes.axvline(0, color="black", linewidth=0.6)
-        axes.axhline(len(tasks) - 1.5, color="black", linewidth=0.6)
+        axes.axhline(
+            len({detail.task for detail in last.details}) - 0.5, color="black", linewidth=0.6
+        )
         axes.grid(axis="x", alpha=0.25)
     panels[-1].xaxis.set_major_formatter(PercentFormatter(1))
     panels[0].set_yticks(range(len(tasks)), tasks)
     panels[0].invert_yaxis()
-    details = results["grpo"].details
+    details = last.details
     figure.suptitle(
         f"{results['base'].model}: {len(details)} {details[0].split} episodes at difficulty "
         f"{details[0].difficulty}, with 95% intervals"

@@ -9,7 +9,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import TrainingArguments, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
-from ..agents.local_model import choose_dtype, load_model, load_tokenizer
+from ..agents.policies.local_model import choose_dtype, load_model, load_tokenizer
 from .settings import Settings
 
 _UNSLOTH_CONTEXT = 16_384

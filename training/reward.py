@@ -2,20 +2,20 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, partial
 from statistics import fmean
 from typing import Any
 
+from ..actions import Done
+from ..agents.evaluation.records import signals_of
+from ..agents.evaluation.sessions import Session
 from ..agents.oracle import DONE
 from ..agents.prompt import Message, Observation
-from ..agents.records import signals_of
 from ..agents.reply import parse_reply
-from ..agents.sessions import Session
-from ..server import rubric
-from ..server.actions import Done, read_action
+from ..server import catalogue, rubric
 
 SIGNALS = tuple(value.name for value in vars(rubric).values() if isinstance(value, rubric.Signal))
 # How far each kind of reply stays below the worst of a better kind.
@@ -25,7 +25,7 @@ LogMetric = Callable[[str, float], None]
 
 
 class Form(IntEnum):
-    """By return alone, garbage (-0.2) would beat an honest miss (-0.3)."""
+    """Form is ranked first. By return alone, garbage (-0.2) would beat a miss (-0.3)."""
 
     UNDERSTOOD = 0
     MALFORMED = 1
@@ -60,13 +60,14 @@ def play_out(session: Session, state: str, reply: str) -> Outcome:
         total=rubric.tidy(sum(observation["reward"] for observation in seen)),
         form=form,
         signals=signals_of(seen),
-        gave_up=is_unfinished(before) and isinstance(read_action(action or {}), Done),
+        gave_up=is_unfinished(before)
+        and isinstance(catalogue.registry().reader.read(action or {}), Done),
     )
 
 
 def is_unfinished(observation: Observation) -> bool:
-    """Only detection stays open once everything is found."""
-    return bool(observation["phase"] != "detection" or observation["violations_remaining"])
+    """Whether something is left to find or fix. If not, DONE is the right move."""
+    return bool(observation["progress"] < 1)
 
 
 def rank(group: Sequence[Outcome]) -> list[float]:
@@ -99,7 +100,10 @@ def _rank_groups(problems: Sequence[Hashable], outcomes: Sequence[Outcome]) -> l
 def _log_variance(
     problems: Sequence[Hashable], rewards: Sequence[float], log_metric: LogMetric
 ) -> None:
-    """TRL's `frac_reward_zero_std` looks at the whole batch when advantages are scaled over it."""
+    """Log the share of groups whose replies all earn the same.
+
+    TRL's own `frac_reward_zero_std` does not give this when advantages are scaled over the batch.
+    """
     kinds = Counter(problem for problem, _ in set(zip(problems, rewards, strict=True)))
     log_metric("share/no_variance", fmean(count == 1 for count in kinds.values()))
 
@@ -113,14 +117,25 @@ def _log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
         log_metric(f"signals/{name}", fmean(o.signals.get(name, 0.0) for o in outcomes))
 
 
-def reward_function(session: Session) -> Callable[..., list[float]]:
-    """For `GRPOTrainer`. An `EnvironmentFailure` passes through, and stops the training."""
+def reward_function(session: Session, end_tokens: Collection[int]) -> Callable[..., list[float]]:
+    """For `GRPOTrainer`. An `EnvironmentFailure` passes through, and stops the training.
+
+    A reply whose last token is not one of `end_tokens` was cut off. As in evaluation, it counts
+    as holding no action.
+    """
 
     def environment(
-        completions: Sequence[list[Message]], state: Sequence[str], log_metric: LogMetric, **_: Any
+        completions: Sequence[list[Message]],
+        completion_ids: Sequence[Sequence[int]],
+        state: Sequence[str],
+        log_metric: LogMetric,
+        **_: Any,
     ) -> list[float]:
         play = cache(partial(play_out, session))
-        replies = [completion[-1].get("content") or "" for completion in completions]
+        replies = [
+            (completion[-1].get("content") or "") if tokens[-1] in end_tokens else ""
+            for completion, tokens in zip(completions, completion_ids, strict=True)
+        ]
         return rank_and_log(state, list(map(play, state, replies)), log_metric)
 
     return environment

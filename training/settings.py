@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import (
     BaseModel,
+    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -13,12 +14,13 @@ from pydantic import (
     model_validator,
 )
 
-from ..agents.config import TaskNames, read_variables
-from ..server.catalogue import CONTRACT_TASKS
+from ..agents.evaluation.config import EnvironmentSettings, TaskNames, task_names
 
 
-class Settings(BaseModel, frozen=True, extra="forbid"):
-    """Each field is set by the variable of its name in capitals. The defaults are the CPU run's."""
+class Settings(BaseModel):
+    """The defaults are the `cpu` preset's. `read_settings` adds the environment's variables."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     base_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     output_dir: Path = Path("outputs/cpu")
@@ -55,8 +57,17 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     hub_model_id: str | None = None
 
     results_dir: Path | None = None
-    # Three of these are not trained on. Told nothing of fixes, the model cannot play the last two.
-    eval_tasks: TaskNames = CONTRACT_TASKS[:-2]
+    # Three of these are not trained on. The two fix tasks are left out, because this preset
+    # neither trains on fixes nor gives the model the instructions for them.
+    eval_tasks: TaskNames = (
+        "find_type_mismatches",
+        "validate_nested_objects",
+        "detect_breaking_changes",
+        "validate_response_schema",
+        "validate_cross_field_constraints",
+        "validate_auth_request",
+        "trace_downstream_blast_radius",
+    )
     eval_split: Literal["train", "eval"] = "eval"
     eval_seeds: PositiveInt = 40
     eval_max_actions: PositiveInt = 4
@@ -103,7 +114,7 @@ PRESETS: Mapping[str, Settings] = {
     "gpu": Settings(
         base_model="Qwen/Qwen2.5-7B-Instruct",
         output_dir=Path("outputs/gpu"),
-        train_tasks=CONTRACT_TASKS,
+        train_tasks=task_names("contract"),
         train_difficulty=2,
         instructions=True,
         load_in_4bit=True,
@@ -116,7 +127,7 @@ PRESETS: Mapping[str, Settings] = {
         max_completion_tokens=384,
         share_prompts=False,
         save_steps=25,
-        eval_tasks=CONTRACT_TASKS,
+        eval_tasks=task_names("contract"),
         eval_seeds=25,
         eval_max_actions=12,
         eval_batch_size=8,
@@ -124,5 +135,10 @@ PRESETS: Mapping[str, Settings] = {
 }
 
 
-def read_settings(preset: str, variables: Mapping[str, str]) -> Settings:
-    return read_variables(PRESETS[preset], variables)
+class _SettingsFromEnvironment(EnvironmentSettings, Settings):
+    model_config = EnvironmentSettings.model_config
+
+
+def read_settings(preset: str) -> Settings:
+    """The preset, with each field overridden by the variable of its name in capitals."""
+    return _SettingsFromEnvironment.read(**dict(PRESETS[preset]))

@@ -8,18 +8,19 @@ from itertools import count, cycle, islice
 from random import Random
 from typing import TypedDict
 
-from ..agents.lazy import LAZY_POLICIES
+from ..agents.evaluation.records import EpisodeRecord, Problem
+from ..agents.evaluation.runner import ActiveEpisode
+from ..agents.evaluation.sessions import LocalSession
 from ..agents.oracle import DONE, Action, oracle
-from ..agents.players import Choice, Situation
+from ..agents.policies.lazy import LAZY_POLICIES
+from ..agents.policies.players import Choice, Situation
 from ..agents.prompt import Message, Observation, render_prompt
-from ..agents.records import Playthrough, Problem
 from ..agents.reply import format_action
-from ..agents.runner import Game
-from ..agents.sessions import LocalSession
 from .reward import is_unfinished
 from .settings import Settings
 
-# Each stage has seeds of its own, and the low ones that `inference.py` plays are left for tuning.
+# Each stage trains on a range of seeds of its own. None uses the first range, which is the one
+# that `inference.py` plays.
 _SEEDS_PER_STAGE = 10**6
 
 # Policies whose mistakes are those of a model that knows the format and guesses.
@@ -27,7 +28,8 @@ _GUESSERS = ("constrained-fields", "differences", "rule-fields", "always-")
 _GUESS_RATE = 0.6
 _MAX_GUESSES = 3
 _GUESSES_PER_POLICY = 8
-# A state with nothing left to do but send DONE is learnt at once, and its groups have no variance.
+# A state in which only DONE is left to send is drawn less often. The model learns it at once, and
+# from then on all its replies earn the same and teach nothing.
 _CLOSING_WEIGHT = 0.2
 
 
@@ -44,7 +46,7 @@ class Row(TypedDict):
 
 
 def problems(settings: Settings, stage: int) -> Iterator[Problem]:
-    """Endless, with the tasks in turn."""
+    """An endless run of problems, which takes the tasks in turn."""
     first = (2 * settings.train_seed + stage) * _SEEDS_PER_STAGE
     for seed, task in zip(count(first), cycle(settings.train_tasks)):
         yield Problem(task, seed, settings.train_difficulty, "train")
@@ -80,13 +82,13 @@ def _prompt(state: Situation, settings: Settings) -> list[Message]:
 
 
 def _draw_state(problem: Problem) -> Situation:
-    """From anywhere in an episode that is played with a mix of right moves and guesses."""
+    """Play the episode with a mix of right moves and guesses, and pick one of its states."""
     rng = Random(problem.seed)
     act = _fallible_player(rng)
-    game, states = Game(LocalSession(), Playthrough(problem)), []
-    while not game.playthrough.done:
-        states.append(game.situation)
-        game.play(Choice(act(game.situation.observation)))
+    episode, states = ActiveEpisode(LocalSession(), EpisodeRecord(problem)), []
+    while not episode.record.done:
+        states.append(episode.situation)
+        episode.play(Choice(act(episode.situation.observation)))
     weights = [1 if is_unfinished(state.observation) else _CLOSING_WEIGHT for state in states]
     return rng.choices(states, weights)[0]
 
@@ -106,7 +108,7 @@ def _fallible_player(rng: Random) -> Callable[[Observation], Action]:
 
 
 def _guesses(observation: Observation) -> Iterator[Action]:
-    """Each consumer alone, or what the guessers would try if the observation never changed."""
+    """In tracing, flag any one consumer. Otherwise, the first moves of the guessing policies."""
     if observation["phase"] == "tracing":
         for consumer in observation["service_graph"]["consumers"]:
             yield {"action_type": "trace_impact", "affected_services": [consumer["name"]]}

@@ -1,19 +1,22 @@
 """The environment as tools, for TRL's `environment_factory`: a model plays whole episodes.
 
 TRL makes a tool of every public method but `reset` and `get_reward`, and shows the model their
-docstrings.
+docstrings. Those methods are made from the registry's actions, one for each.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from inspect import Parameter, Signature, cleandoc
 from itertools import islice
 from typing import Any
 
+from ..actions import KEYWORD_MOVES, Move, graded_keys
 from ..agents.errors import EnvironmentFailure
+from ..agents.evaluation.records import signals_of
+from ..agents.evaluation.sessions import LocalSession, Session
 from ..agents.oracle import DONE
 from ..agents.prompt import Observation, render_scenario
-from ..agents.records import signals_of
-from ..agents.sessions import LocalSession, Session
+from ..server import catalogue
 from ..server.rubric import tidy
 from .reward import Form, LogMetric, Outcome, is_unfinished, rank_and_log
 from .settings import Settings
@@ -60,57 +63,6 @@ class ContractTools:
             gave_up=len(steps) == 1 and not steps[0]["perfect"] and is_unfinished(first),
         )
 
-    def report_violation(self, field_path: str, violation_type: str) -> str:
-        """Report one violation, in the detection phase.
-
-        Args:
-            field_path: Where the violation is.
-            violation_type: One of the types that the task lists.
-        """
-        return self._play({"field_path": field_path, "violation_type": violation_type})
-
-    def hint(self) -> str:
-        """Buy a clue to where a violation is, in the detection phase."""
-        return self._play({"field_path": "HINT"})
-
-    def trace_impact(self, affected_services: list[str]) -> str:
-        """Flag consumers as broken, in the tracing phase. A flag cannot be taken back.
-
-        Args:
-            affected_services: The consumers' names.
-        """
-        return self._play({"action_type": "trace_impact", "affected_services": affected_services})
-
-    def propose_fix(self, fix_strategy: str, spec_patch: dict[str, Any]) -> str:
-        """Propose a migration, in the fix phase.
-
-        Args:
-            fix_strategy: One of the strategies that the task lists.
-            spec_patch: The strategy's details, as the task lays them out.
-        """
-        fields = {"fix_strategy": fix_strategy, "spec_patch": spec_patch}
-        return self._play({"action_type": "propose_fix", **fields})
-
-    def run_tests(self, patch: str) -> str:
-        """Try a diff against the public tests, in a debugging task.
-
-        Args:
-            patch: A unified diff against the original files.
-        """
-        return self._play({"action_type": "run_tests", "patch": patch})
-
-    def submit_patch(self, patch: str) -> str:
-        """Submit a diff for grading, in a debugging task.
-
-        Args:
-            patch: A unified diff against the original files.
-        """
-        return self._play({"action_type": "submit_patch", "patch": patch})
-
-    def done(self) -> str:
-        """End the current phase."""
-        return self._play(DONE)
-
     def _play(self, action: Mapping[str, Any]) -> str:
         before = self._seen[-1]
         if before["done"] or self._failure:
@@ -126,22 +78,52 @@ class ContractTools:
         return "\n".join(_news(before, after))
 
 
+def _tool(name: str, move: type[Move], fixed: Mapping[str, Any]) -> Callable[..., str]:
+    """A method with the signature and the Google-style docstring from which TRL makes a tool."""
+    fields = {key: move.model_fields[key] for key in graded_keys(move)}
+    parameters = [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+    parameters += [
+        Parameter(key, Parameter.POSITIONAL_OR_KEYWORD, annotation=field.annotation)
+        for key, field in fields.items()
+    ]
+    signature = Signature(parameters, return_annotation=str)
+
+    def method(*arguments: Any, **keywords: Any) -> str:
+        given = signature.bind(*arguments, **keywords).arguments
+        tools: ContractTools = given.pop("self")
+        return tools._play({**fixed, **given})
+
+    described = "".join(f"\n    {key}: {field.description}." for key, field in fields.items())
+    method.__name__ = method.__qualname__ = name
+    method.__doc__ = cleandoc(move.__doc__ or name) + (f"\n\nArgs:{described}" if fields else "")
+    method.__annotations__ = {key: field.annotation for key, field in fields.items()}
+    method.__annotations__["return"] = str
+    method.__signature__ = signature  # type: ignore[attr-defined]
+    return method
+
+
+def _add_tools() -> None:
+    for move in catalogue.registry().moves:
+        name = move.action_types[0]
+        setattr(ContractTools, name, _tool(name, move, {"action_type": name}))
+    for word, meant in KEYWORD_MOVES.items():
+        setattr(ContractTools, word.lower(), _tool(word.lower(), type(meant), {"field_path": word}))
+
+
+_add_tools()
+
+
 def _briefing(observation: Observation) -> str:
     return f"{observation['task_description']}\n\n{render_scenario(observation)}"
 
 
 def _news(before: Observation, after: Observation) -> list[str]:
     lines = [after["feedback"]]
-    reasons = after["fix_validation_results"].get("failure_reasons", {})
-    lines += [f"{name} fails. {reason}" for name, reason in reasons.items()]
-    if output := after["test_results"].get("output"):
-        lines.append(output)
-    if after["done"]:
-        return [*lines, "The episode has ended."]
     if after["phase"] != before["phase"]:
         lines.append(_briefing(after))
-    if after["phase"] == "detection":
-        lines.append(f"violations_remaining: {after['violations_remaining']}")
+    lines += catalogue.rules_of(after).status(after)
+    if after["done"]:
+        return [*lines, "The episode has ended."]
     return [*lines, f"Steps left: {after['max_steps'] - after['step_count']}"]
 
 

@@ -1,14 +1,13 @@
 """Train a model on the environment: `python training/train.py --help`, and docs/training.md."""
 
 import gc
-import os
 from importlib import import_module
 from typing import Annotated, Literal
 
 import typer
 
-from api_contract_validator.agents.config import load_env_file
 from api_contract_validator.agents.errors import RunError
+from api_contract_validator.agents.evaluation.config import load_env_file
 from api_contract_validator.training.experiment import evaluate_stages, publisher, run_stage
 from api_contract_validator.training.settings import Settings, read_settings
 
@@ -28,7 +27,7 @@ def main(
     """
     try:
         load_env_file()
-        settings = read_settings(preset, os.environ)
+        settings = read_settings(preset)
         publish = publisher(settings)
         train(settings)
         publish(settings.grpo_dir, "")

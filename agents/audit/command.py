@@ -15,7 +15,7 @@ class Format(StrEnum):
 def audit(
     tasks: Annotated[str, Option(help="Task names, with commas.", show_default="all")] = "",
     difficulties: Annotated[str, Option(help="Levels, with commas.")] = "1,2,3,4,5",
-    splits: Annotated[str, Option(help="train, eval or both, with a comma.")] = "train",
+    splits: Annotated[str, Option(help="train, eval or both, with a comma.")] = "eval",
     seeds: Annotated[int, Option(min=1, help="Seeds for each task and difficulty.")] = 100,
     spec: Annotated[str | None, Option(help="Audit this document from SPECS_DIR.")] = None,
     policies: Annotated[bool, Option(help="Play the policies that do no reasoning.")] = True,
@@ -30,10 +30,11 @@ def audit(
 ) -> None:
     """Check that the oracle is perfect, that scenarios vary, and that no shortcut pays.
 
-    Exits with 0 if every bar is met, 1 if one is missed, and 2 for an unusable option.
+    Exits with 1 if a bar is missed, 2 for an unusable option, and otherwise 0.
+    The learned policies need scikit-learn, which the `audit` extra installs.
     """
-    from . import run
-    from .measure import Cell
+    from . import report, run
+    from .results import Cell
 
     try:
         like = Cell("", 0, "", seeds, policies, tokenizer, spec)
@@ -43,10 +44,10 @@ def audit(
         raise BadParameter(str(error)) from None
     results = run.run_audit(cells, jobs)
     if output is Format.JSON:
-        echo(run.as_json(results))
+        echo(report.as_json(results))
     else:
-        echo(run.as_markdown(results, every_policy=every_policy))
-    raise Exit(1 if run.misses(results) else 0)
+        echo(report.as_markdown(results, every_policy=every_policy))
+    raise Exit(1 if report.misses(results) else 0)
 
 
 def _listed(text: str) -> list[str]:

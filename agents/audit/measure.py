@@ -1,149 +1,80 @@
-"""Play one task at one difficulty with the oracle and with every policy that suits it."""
+"""Measure one task at one difficulty. Each scenario is generated once and judged once."""
 
-import hashlib
-import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache
-from statistics import fmean
+import heapq
+from collections.abc import Mapping
 
-from pydantic_core import from_json
-
-from ...contracts.model import Json
 from ...server import catalogue, referee
-from ...server.episode import Episode
-from ...server.library import configured_library
-from ...server.outline import estimate_tokens
-from ..lazy import LAZY_POLICIES
-from ..oracle import Action, Observation, oracle_plan, working_fixes
-from ..prompt import render_prompt
+from ...server.core.episode import Episode
+from ...server.core.phase import Phase
+from ..oracle import DONE, oracle_plan
+from . import judging
+from .prompts import contract_digest, prompt_tokens, token_counter
+from .results import Cell, Measurement, Play
+from .shortcuts import Shortcuts
 
-_PROSE = ("description", "title", "version", "example", "examples", "default")
-
-
-@dataclass(frozen=True, slots=True)
-class Cell:
-    """What to measure."""
-
-    task: str
-    difficulty: int
-    split: str
-    seeds: int
-    with_policies: bool = True
-    tokenizer: str | None = None
-    spec: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Play:
-    """Means over the seeds."""
-
-    score: float
-    total_reward: float
-    perfect: float
-
-
-@dataclass(frozen=True, slots=True)
-class Measurement:
-    cell: Cell
-    oracle: Play
-    distinct: float | None  # None for a debugging task, which is one project
-    longest_prompt: int  # in tokens
-    longest_outline: Mapping[str, int]  # by phase: at level 1, the same without the instructions
-    policies: Mapping[str, Play]
-    solved_by: Mapping[str, float]  # the share of incidents that each strategy can solve
+# The bar on distinct contracts is for this many seeds. More would repeat more often by chance.
+_DISTINCT_SEEDS = 500
+# The oracle would judge each scenario a second time, so it plays only one seed in this many.
+# The others are played with the moves that the audit's own judgement gives.
+_ORACLE_EVERY = 20
+# Above level 1, only so many of the largest scenarios are rendered to find the longest prompt.
+_RENDERED = 20
 
 
 def measure(cell: Cell) -> Measurement:
-    count_tokens = token_counter(cell.tokenizer)
-    endings: defaultdict[str, list[Play]] = defaultdict(list)
-    contracts = set()
-    solved_by: Counter[str] = Counter()
-    outlines: dict[str, int] = {}
-    prompt = 0
-
-    def oracle(observation: Observation) -> list[Action]:
-        nonlocal prompt
-        messages = render_prompt(observation)
-        prompt = max(prompt, sum(count_tokens(message["content"]) for message in messages))
-        if cell.difficulty == 1:
-            phase = observation["phase"]
-            outlines[phase] = max(outlines.get(phase, 0), count_tokens(messages[-1]["content"]))
-        if observation["phase"] == "fix_proposal" and cell.with_policies:
-            solved_by.update(working_fixes(observation).keys())
-        return oracle_plan(observation)
-
+    shortcuts = Shortcuts(cell) if cell.with_policies else None
+    plays, misjudged, contracts = [], [], set()
+    largest: list[tuple[int, int, Episode]] = []
     for seed in range(cell.seeds):
-        options = {"task": cell.task, "difficulty": cell.difficulty, "split": cell.split}
-        start = catalogue.start({**options, "seed": seed, "spec": cell.spec}, configured_library())
-        first = start.observation()
-        contracts.add(contract_digest(first))
-        endings["oracle"].append(_play_out(start, oracle))
-        for name, policy in LAZY_POLICIES.items():
-            if cell.with_policies and policy.suits(first):
-                endings[name].append(_play_out(start, _one_at_a_time(policy.player(cell.seeds))))
+        start = cell.start(seed)
+        judged = judging.judged_from_scratch(start)
+        if len(judged) != len(start.phases) or not all(map(judging.agrees, start.phases, judged)):
+            misjudged.append(seed)
+        plays.append(Play.of(_play_flawlessly(start, judged if seed % _ORACLE_EVERY else ())))
+        if seed < _DISTINCT_SEEDS:
+            contracts.add(contract_digest(start.observation()))
+        heapq.heappush(largest, (max(len(phase.scene) for phase in start.phases), seed, start))
+        if cell.difficulty > 1 and len(largest) > _RENDERED:
+            heapq.heappop(largest)
+        if shortcuts:
+            shortcuts.play(start)
 
-    plays = {name: _mean(results) for name, results in endings.items()}
-    return Measurement(
+    longest, outlines = _longest_prompts([start for *_, start in largest], cell.tokenizer)
+    generated = catalogue.family_of(cell.task).generated
+    result = Measurement(
         cell,
-        plays.pop("oracle"),
-        None if cell.task in catalogue.DEBUGGING_TASKS else len(contracts) / cell.seeds,
-        prompt,
-        outlines,
-        plays,
-        {strategy: count / cell.seeds for strategy, count in sorted(solved_by.items())},
+        Play.mean(plays),
+        tuple(misjudged),
+        len(contracts) / min(cell.seeds, _DISTINCT_SEEDS) if generated else None,
+        longest,
+        outlines if cell.difficulty == 1 else {},
     )
+    return shortcuts.added_to(result) if shortcuts else result
 
 
-def _one_at_a_time(act: Callable[[Observation], Action]) -> Callable[[Observation], list[Action]]:
-    return lambda observation: [act(observation)]
-
-
-def _play_out(episode: Episode, plan: Callable[[Observation], list[Action]]) -> Play:
-    scenes = cache(from_json)
+def _play_flawlessly(episode: Episode, judged: tuple[Phase, ...]) -> Episode:
+    """The oracle plays each phase for which `judged` gives no moves."""
+    known = dict(enumerate(judged))
     while not episode.done:
-        for action in plan({**scenes(episode.phase.scene), **episode.progress()}):
+        phase = known.pop(episode.current, None)
+        moves = judging.flawless_moves(phase) if phase else None
+        for action in moves or oracle_plan(episode.observation()):
             episode = referee.play(episode, action)
-    return Play(episode.score, episode.dense_return, episode.perfect)
+    return episode
 
 
-def _mean(plays: list[Play]) -> Play:
-    return Play(
-        fmean(play.score for play in plays),
-        fmean(play.total_reward for play in plays),
-        fmean(play.perfect for play in plays),
-    )
-
-
-def contract_digest(observation: Observation) -> str:
-    """Equal for two scenarios whose documents differ only in prose, examples and order of keys."""
-    graph = observation["service_graph"]
-    documents = [graph[f"producer_spec_{v}"] for v in ("v1", "v2")] if graph else None
-    bare = _without_prose(documents or observation["api_spec"])
-    return hashlib.sha256(json.dumps(bare, sort_keys=True).encode()).hexdigest()
-
-
-def _without_prose(value: Json, *, names: bool = False) -> Json:
-    if isinstance(value, list):
-        return sorted((_without_prose(item) for item in value), key=repr)
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: _without_prose(item, names=key == "properties" and not names)
-        for key, item in value.items()
-        if names or key not in _PROSE
-    }
-
-
-@cache
-def token_counter(name: str | None) -> Callable[[str], int]:
-    if name is None:
-        return estimate_tokens
-    try:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_pretrained(name)
-    except Exception as error:  # the library raises no narrower type
-        raise ValueError(f"The tokenizer {name} cannot be loaded: {error}") from None
-    return lambda text: len(tokenizer.encode(text))
+def _longest_prompts(starts: list[Episode], tokenizer: str | None) -> tuple[int, Mapping[str, int]]:
+    """The longest whole prompt, and each phase's longest without the instructions."""
+    longest, by_phase = 0, dict[str, int]()
+    for start in starts:
+        episode = start
+        while not episode.done:
+            phase = episode.rules.name
+            whole, bare = prompt_tokens(episode.observation(), token_counter(tokenizer))
+            longest, by_phase[phase] = max(longest, whole), max(by_phase.get(phase, 0), bare)
+            if episode.current == len(episode.phases) - 1:
+                break
+            # A later phase's prompt also shows what the earlier ones found.
+            for action in judging.flawless_moves(episode.phase) or [DONE]:
+                episode = referee.play(episode, action)
+    return longest, by_phase

@@ -33,7 +33,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """That one version admits a value which the other refuses, and where to look for it."""
+    """A claim that one version admits a value which the other refuses, and where to look."""
 
     sources: tuple[Schema, ...]  # of the admitting version
     refuser: Schema  # of the other version
@@ -43,7 +43,7 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """Subschemas on which a finding hangs. If `monotone`, widening them widens the whole."""
+    """Subschemas that a finding depends on. If `monotone`, widening them widens the whole."""
 
     old: Schema
     new: Schema

@@ -1,16 +1,16 @@
 """Keywords that are judged as a whole: `not`, `if`, `contains`, `patternProperties` and the like.
 
 One that appears can only narrow, and one that goes can only widen. If both versions have it, the
-finding hangs on its subschemas.
+finding depends on whether its subschemas differ.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import keywords as kw
 from ..model import Json, Schema
-from ..schemas import NOTHING, other_properties
+from ..schema import keywords as kw
+from ..schema.schemas import NOTHING, other_properties
 from .changes import Claim, Finding, Part, direction
 from .versions import Versions
 
@@ -39,7 +39,7 @@ class _Conditions:
 
     def finding(self, kind: str, keywords: tuple[str, ...], *parts: Part) -> Finding:
         def claim(ours: Schema, theirs: Schema) -> Claim:
-            # The keywords alone must refuse the value, so that no other change takes the credit.
+            # These keywords alone must refuse the value, or it could be proof of another change.
             alone = {key: theirs[key] for key in keywords if key in theirs}
             return Claim((ours,), theirs if keywords[0] in _UNEVALUATED else alone, search=True)
 
@@ -131,7 +131,8 @@ class _Conditions:
                 after.get(pattern, other_properties(self.new)),
                 monotone=True,
             )
-            # A name that it matches may have escaped `additionalProperties` through another.
+            # A name that it matches may match another pattern too, so `additionalProperties`
+            # need not have applied to it.
             if (pattern not in before and before) or (pattern not in after and after):
                 yield Part(before.get(pattern, {}), after.get(pattern, {}), monotone=True)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..model import Schema
 from ..paths import ITEMS
-from ..patterns import matcher
-from ..schemas import NOTHING, hidden_properties, other_properties, property_schema
+from ..schema.patterns import matcher
+from ..schema.schemas import NOTHING, hidden_properties, other_properties, property_schema
 from ..values import show
 from .changes import Claim, Edge, Finding, direction
 from .members import Member, find_renames
@@ -60,12 +60,12 @@ class _Object:
         return property_schema(self.flat, name) is NOTHING
 
     def lacking(self, name: str, other: "_Object") -> Claim:
-        """That this version lets `name` be left out, and the other does not."""
+        """The claim that this version lets `name` be left out, and the other does not."""
         absent = {} if name in self.hidden else {"properties": {name: NOTHING}}
         return Claim(({"allOf": [self.flat, absent]},), other.flat)
 
     def holding(self, name: str, other: "_Object") -> Claim:
-        """That this version lets `name` be sent, and the other does not."""
+        """The claim that this version lets `name` be sent, and the other does not."""
         return Claim(({"allOf": [self.flat, {"required": [name]}]},), other.flat)
 
 

@@ -10,7 +10,7 @@ from .changes import Change, Claim, Edge, Finding, Node, Pair, VersionName
 from .nodes import Finder
 from .table import RULES
 from .text import retyped_as_text
-from .versions import Sameness, Version, Versions
+from .versions import SchemaEquality, Version, Versions
 from .witness import Prover, Witness
 
 # A shared schema is reported at every path that reaches it, until a body has had this many
@@ -19,7 +19,7 @@ _MAX_VISITS = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class OperationPart:
     """The part of an operation in which a finding lies."""
 
     key: str
@@ -43,11 +43,13 @@ class Judge:
             role: Versions(Version(base.definitions, role), Version(revision.definitions, role))
             for role in roles
         }
-        self.same = Sameness(self.versions["request"])
+        self.same = SchemaEquality(self.versions["request"])
         self._finders = {role: Finder(self.versions[role], self.same) for role in roles}
         self._provers = {role: Prover(self.versions[role]) for role in roles}
 
-    def schemas(self, site: Site, roots: Pair, *, as_text: bool = False) -> Iterator[Change]:
+    def schemas(
+        self, site: OperationPart, roots: Pair, *, as_text: bool = False
+    ) -> Iterator[Change]:
         """Every change in a pair of schemas, the shallowest first.
 
         With `as_text`, the value is written as text, and so are its own fields and their items.
@@ -72,7 +74,7 @@ class Judge:
             ]
 
     def _as_text(
-        self, site: Site, node: Node, roots: Pair, route: tuple[Edge, ...]
+        self, site: OperationPart, node: Node, roots: Pair, route: tuple[Edge, ...]
     ) -> list[Finding]:
         path = [segment for edge in route for segment in edge.field]
         pair = (route[-1].old, route[-1].new) if route else roots
@@ -81,7 +83,7 @@ class Judge:
 
     def change(
         self,
-        site: Site,
+        site: OperationPart,
         finding: Finding,
         roots: Pair | None = None,
         route: tuple[Edge, ...] = (),

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
-from .. import formats, patterns
 from ..model import Schema
-from ..scalars import (
+from ..schema import formats, patterns
+from ..schema.scalars import (
     Bound,
     bound,
     format_bound,
@@ -16,12 +16,12 @@ from ..scalars import (
     stated_bound,
     step_of,
 )
-from ..schemas import NOTHING, other_properties, types_of
+from ..schema.schemas import NOTHING, other_properties, types_of
 from ..values import exact, inexact, show
 from .changes import Claim, Finding, direction
 
 # A topic, and a schema for values that break its rule: None if no validator checks the rule.
-Cut: TypeAlias = tuple[str, Schema | None]
+ExtraLimit: TypeAlias = tuple[str, Schema | None]
 
 _KEYWORDS = {
     "minimum": ("minimum", "exclusiveMinimum"),
@@ -44,7 +44,7 @@ _ALL_KEYWORDS = ("allOf", *(keyword for keywords in _KEYWORDS.values() for keywo
 def limit_findings(old: Schema, new: Schema, family: str) -> Iterator[Finding]:
     if all(old.get(key) == new.get(key) for key in _ALL_KEYWORDS):
         return
-    lost, gained = list(cuts(old, new, family)), list(cuts(new, old, family))
+    lost, gained = list(extra_limits(old, new, family)), list(extra_limits(new, old, family))
     for topic in dict.fromkeys(topic for topic, _ in lost + gained):
         narrowing, widening = _claim(topic, lost, old, new), _claim(topic, gained, new, old)
         yield Finding(
@@ -55,7 +55,7 @@ def limit_findings(old: Schema, new: Schema, family: str) -> Iterator[Finding]:
         )
 
 
-def _claim(topic: str, found: list[Cut], ours: Schema, theirs: Schema) -> Claim | None:
+def _claim(topic: str, found: list[ExtraLimit], ours: Schema, theirs: Schema) -> Claim | None:
     probes = [probe for name, probe in found if name == topic]
     sources = tuple({"allOf": [ours, probe]} for probe in probes if probe is not None)
     return Claim(sources, theirs) if probes else None
@@ -70,20 +70,20 @@ def _stated(flat: Schema, topic: str) -> str:
     return " and ".join(stated) or "none"
 
 
-def cuts(ours: Schema, theirs: Schema, family: str) -> Iterator[Cut]:
-    """Each limit of `theirs` that `ours` is not known to keep already."""
+def extra_limits(ours: Schema, theirs: Schema, family: str) -> Iterator[ExtraLimit]:
+    """Each limit of `theirs` that a value of `ours` may break."""
     if family == "number":
-        yield from _number_cuts(ours, theirs)
+        yield from _number_limits(ours, theirs)
     elif family == "string":
-        yield from _string_cuts(ours, theirs)
+        yield from _string_limits(ours, theirs)
     elif family == "array":
-        yield from _array_cuts(ours, theirs)
+        yield from _array_limits(ours, theirs)
     elif family == "object":
-        yield from _object_cuts(ours, theirs)
+        yield from _object_limits(ours, theirs)
 
 
-def _number_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
-    # If either takes only integers, the others are a matter of type.
+def _number_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:
+    # If either takes only integers, other numbers are reported as a change of type instead.
     step = step_of(ours, "integer" in types_of(ours) | types_of(theirs))
     for sign, side in ((1, "minimum"), (-1, "maximum")):
         own = bound(ours, sign, step)
@@ -94,7 +94,7 @@ def _number_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
             if (
                 limit
                 and (own is None or limit.on_grid(step) > own)
-                and not _moot(theirs, topic, ours)
+                and not _is_irrelevant(theirs, topic, ours)
             ):
                 yield topic, _beyond(limit, sign)
     if "multipleOf" in theirs and (step is None or step % exact(theirs["multipleOf"])):
@@ -104,7 +104,7 @@ def _number_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
         yield "format", None
 
 
-def _moot(theirs: Schema, topic: str, ours: Schema) -> bool:
+def _is_irrelevant(theirs: Schema, topic: str, ours: Schema) -> bool:
     """An integer with no stated width is not taken to overflow a float."""
     return topic == "format" and theirs["format"] == "float" and "integer" in types_of(ours)
 
@@ -119,7 +119,7 @@ def _beyond(limit: Bound, sign: int) -> Schema:
     return {keywords[not limit.exclusive]: inexact(sign * limit.limit)}
 
 
-def _count_cuts(noun: str, least: int, greatest: float, theirs: Schema) -> Iterator[Cut]:
+def _count_limits(noun: str, least: int, greatest: float, theirs: Schema) -> Iterator[ExtraLimit]:
     minimum, maximum = f"min{noun}", f"max{noun}"
     if theirs.get(minimum, 0) > least:
         yield f"min-{noun.lower()}", {maximum: theirs[minimum] - 1}
@@ -127,9 +127,9 @@ def _count_cuts(noun: str, least: int, greatest: float, theirs: Schema) -> Itera
         yield f"max-{noun.lower()}", {minimum: theirs[maximum] + 1}
 
 
-def _string_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+def _string_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:
     least, greatest = length_range(ours)
-    yield from _count_cuts("Length", least, greatest, theirs)
+    yield from _count_limits("Length", least, greatest, theirs)
     own = patterns_of(ours)
     for pattern in patterns_of(theirs):
         if pattern in own:
@@ -147,22 +147,22 @@ def _string_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
         yield "format", {"not": {"format": name}} if name in formats.STRING_FORMATS else None
 
 
-def _array_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+def _array_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:
     greatest = ours.get("maxItems", math.inf)
     if ours.get("items") == NOTHING:
         greatest = min(greatest, len(ours.get("prefixItems", ())))
-    yield from _count_cuts("Items", ours.get("minItems", 0), greatest, theirs)
+    yield from _count_limits("Items", ours.get("minItems", 0), greatest, theirs)
     if theirs.get("uniqueItems") and not ours.get("uniqueItems") and greatest > 1:
         yield "unique-items", {"minItems": 2, "not": {"uniqueItems": True}}
 
 
-def _object_cuts(ours: Schema, theirs: Schema) -> Iterator[Cut]:
+def _object_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:
     required = ours.get("required", ())
     greatest = ours.get("maxProperties", math.inf)
     if other_properties(ours) is NOTHING and "patternProperties" not in ours:
         greatest = min(greatest, len(ours.get("properties", ())))
     least = max(ours.get("minProperties", 0), len(required))
-    yield from _count_cuts("Properties", least, greatest, theirs)
+    yield from _count_limits("Properties", least, greatest, theirs)
     for name, needs in theirs.get("dependentRequired", {}).items():
         known = (name, *required, *ours.get("dependentRequired", {}).get(name, ()))
         for need in needs:

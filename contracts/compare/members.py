@@ -1,4 +1,4 @@
-"""Named things that come and go: properties, parameters and headers."""
+"""Properties, parameters and headers that were added, removed or renamed."""
 
 import re
 from collections import Counter
@@ -29,9 +29,9 @@ class Member:
 def find_renames(
     gone: Sequence[Member], arrived: Sequence[Member], versions: Versions
 ) -> dict[str, Member]:
-    """For each name that left, the arrival that plausibly is the same thing under a new name.
+    """For each removed name, the added one that is probably the same thing renamed.
 
-    The tests run from the surest to the weakest, and each pairs only what it singles out.
+    The tests run from the most reliable to the least. Each pairs only unambiguous matches.
     """
 
     def same_schema(old: Member, new: Member) -> bool:

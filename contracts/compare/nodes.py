@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from .. import keywords as kw
 from ..model import Json, Schema
-from ..schemas import tag_values, types_of, values_of
+from ..schema import keywords as kw
+from ..schema.schemas import tag_values, types_of, values_of
 from ..values import identity, show
 from .changes import Claim, Edge, Finding, Node, Pair, Part, direction
 from .conditions import condition_findings
@@ -12,7 +12,7 @@ from .containers import array_differences, object_differences
 from .limits import is_integral, limit_findings
 from .table import RULES
 from .unions import Pairing, branch_finding, discriminator_of, union_differences
-from .versions import Key, Sameness, Version, Versions
+from .versions import Key, SchemaEquality, Version, Versions
 
 _NO_DIFFERENCE = Node()
 _NULL = {"type": "null"}
@@ -23,7 +23,7 @@ _COSMETIC = ("deprecated", "undeprecated", "default-", "known-value-")
 class Finder:
     """Compares the schemas of two versions. Each pair is looked at once."""
 
-    def __init__(self, versions: Versions, same: Sameness) -> None:
+    def __init__(self, versions: Versions, same: SchemaEquality) -> None:
         self.versions = versions
         self._same = same
         self._nodes: dict[tuple[Key, Key], Node] = {}
@@ -44,7 +44,7 @@ class Finder:
         return self._nodes[key]
 
     def kind_of(self, finding: Finding) -> str | None:
-        """The finding's kind, or None if it hangs on parts that turn out not to differ."""
+        """The finding's kind, or None if it depends on parts that turn out not to differ."""
         if not finding.parts:
             return finding.kind
         narrows = widens = False
@@ -104,7 +104,7 @@ class Finder:
         olds, news = base.cases(old), revision.cases(new)
         is_union = len(base.branches(old)) > 1 or len(revision.branches(new)) > 1
         if not olds and not news and not base.nullable(old) and not revision.nullable(new):
-            yield from _idle_enum_findings(base.flat(old), revision.flat(new))
+            yield from _unsatisfiable_enum_findings(base.flat(old), revision.flat(new))
         for family in (family for family in olds if family in news):
             if is_union:
                 yield from union_differences((old, new), family, self.versions, self._coverage)
@@ -115,7 +115,7 @@ class Finder:
         before = self.versions.old.values(old, family)
         after = self.versions.new.values(new, family)
         if before == after == []:
-            yield from _idle_enum_findings(old, new)
+            yield from _unsatisfiable_enum_findings(old, new)
         if before is not None or after is not None:
             yield from _enum_findings((old, new), before, after, self.versions)
             return
@@ -166,8 +166,8 @@ def _null_finding(old: Schema, new: Schema, allowed: bool) -> Finding:
     return Finding("null-refused", lost=Claim((_NULL,), new))
 
 
-def _idle_enum_findings(old: Schema, new: Schema) -> Iterator[Finding]:
-    """Enums whose own schemas refuse every value. No witness exists, but the intent is plain."""
+def _unsatisfiable_enum_findings(old: Schema, new: Schema) -> Iterator[Finding]:
+    """Enums whose own schemas refuse every value. There is no witness, but it is a change."""
     before, after = values_of(old) or [], values_of(new) or []
     for verb, values in (("removed", _missing(before, after)), ("added", _missing(after, before))):
         if values:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..errors import DocumentError
+from ..errors import refusing_deep_schemas
 from ..media import FORMS, essence, is_json, within
 from ..model import Api, Operation, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
 from .containers import envelope_of
-from .judge import Judge, Site
+from .judge import Judge, OperationPart
 from .nodes import deprecation
 from .parameters import by_identity, encoding_changes, parameter_changes, parameters_of
 from .security import security_findings
@@ -18,19 +18,13 @@ _TEXTUAL = (*FORMS, "text/plain")
 _SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
 
 
+@refusing_deep_schemas()
 def compare(base: Api, revision: Api) -> tuple[Change, ...]:
     """Every change of meaning from `base` to `revision`, in the order of the base's operations.
 
     The result is the same in any process. A change that several media types, error statuses or
     union branches share at one path is listed once.
     """
-    try:
-        return _compare(base, revision)
-    except RecursionError:
-        raise DocumentError("a chain of $ref or allOf is too long to follow") from None
-
-
-def _compare(base: Api, revision: Api) -> tuple[Change, ...]:
     judge = Judge(base, revision)
     changes: dict[object, Change] = {}
     for key in {**base.operations, **revision.operations}:
@@ -44,7 +38,7 @@ def _compare(base: Api, revision: Api) -> tuple[Change, ...]:
 
 def _operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
     operation = base.operations.get(key) or revision.operations[key]
-    site = Site(key, operation.name, operation.outbound)
+    site = OperationPart(key, operation.name, operation.outbound)
     if key not in base.operations or key not in revision.operations:
         verb = "removed" if key in base.operations else "added"
         yield judge.change(site, Finding(f"operation-{verb}"))
@@ -64,7 +58,7 @@ def _operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iter
 
 
 def _request_body_changes(
-    judge: Judge, site: Site, old: Operation, new: Operation
+    judge: Judge, site: OperationPart, old: Operation, new: Operation
 ) -> Iterator[Change]:
     if bool(old.content) != bool(new.content) and (old if old.content else new).body_required:
         yield judge.change(site, Finding(f"required-body-{'removed' if old.content else 'added'}"))
@@ -77,7 +71,7 @@ def _request_body_changes(
 
 
 def _content_changes(
-    judge: Judge, site: Site, old: Mapping[str, Schema], new: Mapping[str, Schema]
+    judge: Judge, site: OperationPart, old: Mapping[str, Schema], new: Mapping[str, Schema]
 ) -> Iterator[Change]:
     if bool(old) != bool(new):
         yield judge.change(site, Finding(f"body-{'removed' if old else 'added'}"))
@@ -94,7 +88,7 @@ def _content_changes(
             yield from _body_changes(judge, site, (old[name], new[successor]), successor)
     for name in sorted(new.keys() - paired):
         yield judge.change(site, Finding("media-type-added", name))
-        # What a range used to govern, its own entry now does.
+        # The base covered this media type with a range such as `*/*`, so compare with that.
         for wider in sorted(key for key in old if within(name, key))[-1:]:
             yield from _body_changes(judge, site, (old[wider], new[name]), name)
 
@@ -117,7 +111,9 @@ def _media_successor(
     return "", "removed"
 
 
-def _body_changes(judge: Judge, site: Site, roots: Pair, media_type: str) -> Iterator[Change]:
+def _body_changes(
+    judge: Judge, site: OperationPart, roots: Pair, media_type: str
+) -> Iterator[Change]:
     if judge.same(*roots):
         return
     (old, new), versions = roots, judge.versions[site.role]
@@ -149,7 +145,7 @@ def _successes(responses: Mapping[str, Response]) -> set[str]:
 
 
 def _response_changes(
-    judge: Judge, site: Site, old: Mapping[str, Response], new: Mapping[str, Response]
+    judge: Judge, site: OperationPart, old: Mapping[str, Response], new: Mapping[str, Response]
 ) -> Iterator[Change]:
     old, new = ({_spelled(k): v for k, v in responses.items()} for responses in (old, new))
     paired = set()

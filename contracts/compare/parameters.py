@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
-from .. import keywords as kw
 from ..media import FORMS, within
 from ..model import Operation, Parameter, Schema
-from ..routes import variables_of
+from ..openapi.routes import variables_of
+from ..schema import keywords as kw
 from ..values import show
 from .changes import Change, Finding
-from .judge import Judge, Site
+from .judge import Judge, OperationPart
 from .members import Member, find_renames
 from .nodes import deprecation
 from .versions import Versions
@@ -38,9 +38,9 @@ def parameters_of(operation: Operation) -> Parameters:
 
 
 def parameter_changes(
-    judge: Judge, site: Site, noun: str, old: Parameters, new: Parameters
+    judge: Judge, site: OperationPart, noun: str, old: Parameters, new: Parameters
 ) -> Iterator[Change]:
-    def at(parameter: Parameter) -> Site:
+    def at(parameter: Parameter) -> OperationPart:
         return replace(site, location=parameter.location, field=(parameter.name,))
 
     for key, before in old.items():
@@ -56,7 +56,9 @@ def parameter_changes(
         yield judge.change(at(after), Finding(f"{_member(after).presence}-{noun}-added"))
 
 
-def encoding_changes(judge: Judge, site: Site, old: Operation, new: Operation) -> Iterator[Change]:
+def encoding_changes(
+    judge: Judge, site: OperationPart, old: Operation, new: Operation
+) -> Iterator[Change]:
     """How the fields that two form bodies share are written."""
     versions = judge.versions[site.role]
     forms = [name for name in FORMS if name in old.content and name in new.content]
@@ -116,7 +118,9 @@ def _successor(
     return None, Finding(f"{_member(before).presence}-{noun}-removed")
 
 
-def _kept(judge: Judge, site: Site, noun: str, old: Parameter, new: Parameter) -> Iterator[Change]:
+def _kept(
+    judge: Judge, site: OperationPart, noun: str, old: Parameter, new: Parameter
+) -> Iterator[Change]:
     versions, roots = judge.versions[site.role], (old.schema, new.schema)
     if old != new:
         yield from (judge.change(site, found) for found in _findings(noun, old, new, versions))

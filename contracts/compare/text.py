@@ -1,7 +1,7 @@
 """Values that travel as text: parameters, headers and the fields of a form."""
 
-from .. import keywords as kw
 from ..model import Schema
+from ..schema import keywords as kw
 from .changes import Claim, Finding
 from .nodes import type_names
 from .versions import Version, Versions

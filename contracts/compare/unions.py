@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TypeAlias
 
-from .. import keywords as kw
 from ..model import Json, Schema
-from ..scalars import bound, length_range
-from ..schemas import (
+from ..schema import keywords as kw
+from ..schema.scalars import bound, length_range
+from ..schema.schemas import (
     Branch,
     common_types,
     hidden_properties,
@@ -51,7 +51,7 @@ def union_differences(
     if tag is not None:
         pairing = _pair_by_tag(tag, olds, news, versions)
     else:
-        pairing = _pair_by_likeness(olds, news, family, versions, coverage)
+        pairing = _pair_by_similarity(olds, news, family, versions, coverage)
     if pairing.lost or pairing.gained:
         yield branch_finding(pairing, unions, structural=family == "object")
     chosen = pairing.tagged and (len(olds) > 1 or len(news) > 1)
@@ -61,7 +61,7 @@ def union_differences(
 
 
 def _unmapped(branch: Schema) -> Schema:
-    """With the union's mapping, a branch would pass for a base that stands for every subtype."""
+    """Drop the union's mapping, or the branch would be read as the base of every subtype."""
     name = discriminator_of(branch)
     return {**branch, "discriminator": {"propertyName": name}} if name else branch
 
@@ -89,12 +89,14 @@ def _common_tag(olds: list[Branch], news: list[Branch], versions: Versions) -> s
     names = [discriminator_of(cases[0].flat) for cases, _ in sides]
     names += [tag_name((c.flat for c in cases), v.definitions) for cases, v in sides if cases[1:]]
     for name in filter(None, names):
-        if all(_owners(name, cases, version) is not None for cases, version in sides):
+        if all(_branches_by_tag(name, cases, version) is not None for cases, version in sides):
             return name
     return None
 
 
-def _owners(tag: str, cases: list[Branch], version: Version) -> dict[str, tuple[int, Json]] | None:
+def _branches_by_tag(
+    tag: str, cases: list[Branch], version: Version
+) -> dict[str, tuple[int, Json]] | None:
     """The branch that each tag selects, or None if the tags do not tell the branches apart."""
     owners: dict[str, tuple[int, Json]] = {}
     for index, case in enumerate(cases):
@@ -108,7 +110,10 @@ def _owners(tag: str, cases: list[Branch], version: Version) -> dict[str, tuple[
 
 
 def _pair_by_tag(tag: str, olds: list[Branch], news: list[Branch], versions: Versions) -> Pairing:
-    before, after = _owners(tag, olds, versions.old) or {}, _owners(tag, news, versions.new) or {}
+    before, after = (
+        _branches_by_tag(tag, olds, versions.old) or {},
+        _branches_by_tag(tag, news, versions.new) or {},
+    )
     pairing = Pairing(tagged=True)
     shared: dict[tuple[int, int], list[Json]] = {}
     for label, (index, value) in before.items():
@@ -144,11 +149,11 @@ def _label(case: Branch) -> str:
     return show(name) if name else f"the one with {show(names)}"
 
 
-def _pair_by_likeness(
+def _pair_by_similarity(
     olds: list[Branch], news: list[Branch], family: str, versions: Versions, coverage: Coverage
 ) -> Pairing:
     scores = {
-        (i, j): _likeness(old, new, versions)
+        (i, j): _similarity(old, new, versions)
         for i, old in enumerate(olds)
         for j, new in enumerate(news)
     }
@@ -177,7 +182,7 @@ def _note(labelled: dict[str, Schema], case: Branch, index: int) -> None:
     labelled[f"{label} (branch {index + 1})" if label in labelled else label] = case.flat
 
 
-def _likeness(old: Branch, new: Branch, versions: Versions) -> tuple[bool, bool, float]:
+def _similarity(old: Branch, new: Branch, versions: Versions) -> tuple[bool, bool, float]:
     names = [case.reference or case.flat.get("title") for case in (old, new)]
     first, second = (
         set(flat.get("properties") or (*kw.ASSERTIONS & flat.keys(), *types_of(flat)))
@@ -206,12 +211,12 @@ def _overlap_findings(
         partners = {key[is_new]: others[key[1 - is_new]] for key in pairing.pairs}
         as_before = all(
             i in partners and len(cases[i].choices) == len(partners[i].choices) for i in involved
-        ) and all(_rivals(partners[i], partners[j]) for i, j in overlaps)
+        ) and all(_are_exclusive(partners[i], partners[j]) for i, j in overlaps)
         parts = [Part(*pair) for key, pair in pairing.pairs.items() if key[is_new] in involved]
         if is_new != request and (as_before or pairing.lost or pairing.gained):
-            continue  # harmless, and only an echo of a change that is listed itself
+            continue  # harmless, and caused by a change that is already listed
         # Where both versions overlap, the author does not mean the branches to exclude each
-        # other, and a value that proves the point would prove nothing about consumers.
+        # other, so a value that matches two branches says nothing about real consumers.
         sources = () if before and after else tuple(case.flat for case in others)
         twice = [{"allOf": [cases[i].flat, cases[j].flat]} for i, j in overlaps]
         claim = Claim(sources, {"not": {"anyOf": twice}})
@@ -223,7 +228,7 @@ def _overlap_findings(
         )
 
 
-def _rivals(first: Branch, second: Branch) -> bool:
+def _are_exclusive(first: Branch, second: Branch) -> bool:
     chosen = dict(first.choices)
     return any(chosen.get(union, index) != index for union, index in second.choices)
 
@@ -232,7 +237,7 @@ def _overlaps(cases: list[Branch], family: str, version: Version) -> list[tuple[
     return [
         (i, j)
         for (i, first), (j, second) in combinations(enumerate(cases), 2)
-        if _rivals(first, second) and not _disjoint(first.flat, second.flat, family, version)
+        if _are_exclusive(first, second) and not _disjoint(first.flat, second.flat, family, version)
     ]
 
 
@@ -250,7 +255,7 @@ def _disjoint(first: Schema, second: Schema, family: str, version: Version) -> b
     for flat in (first, second):
         names -= hidden_properties(flat, version.definitions, version.role)
     return any(
-        _clash(*(version.flat(property_schema(flat, name)) for flat in (first, second)))
+        _share_no_value(*(version.flat(property_schema(flat, name)) for flat in (first, second)))
         for name in names
         if name is not None
     )
@@ -266,7 +271,7 @@ def _lies_below(first: Schema, second: Schema, family: str) -> bool:
     return gap > 0 or (gap == 0 and (lower.exclusive or upper.exclusive))
 
 
-def _clash(first: Schema, second: Schema) -> bool:
+def _share_no_value(first: Schema, second: Schema) -> bool:
     if not common_types(types_of(first), types_of(second)):
         return True
     ours, theirs = values_of(first), values_of(second)

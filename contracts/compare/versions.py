@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from .. import keywords as kw
 from ..model import Definitions, Json, Schema, Side
-from ..schemas import Branch, flatten, types_of, unfold, values_of
-from ..validation import validator_for
+from ..schema import keywords as kw
+from ..schema.schemas import Branch, flatten, types_of, unfold, values_of
+from ..schema.validation import validator_for
 from ..values import identity, type_of
 
 Key: TypeAlias = frozenset[int]
@@ -189,7 +189,7 @@ class Versions:
         return self.old.role
 
 
-class Sameness:
+class SchemaEquality:
     """Tells quickly that two schemas, and all that they refer to, are written the same."""
 
     def __init__(self, versions: Versions) -> None:
@@ -216,5 +216,5 @@ class Sameness:
 
 
 def _common_text(old: Schema, new: Schema) -> str | None:
-    # The text settles what `==` leaves open: to Python, `True == 1`.
+    # `==` is not enough, because in Python `True == 1`. So the text is compared too.
     return text if old == new and (text := repr(old)) == repr(new) else None

@@ -1,4 +1,4 @@
-"""Backing a claim with a value that one version accepts and the other rejects."""
+"""Proving a claim with a value that one version accepts and the other rejects."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import chain, islice, tee
 from random import Random
 
-from .. import patterns
 from ..errors import NoExample
-from ..examples import Sampler, example
 from ..model import Json, Schema
-from ..schemas import NOTHING, other_properties, types_of, values_of
+from ..schema import patterns
+from ..schema.examples import Sampler, example
+from ..schema.schemas import NOTHING, other_properties, types_of, values_of
 from .changes import Claim, Edge, Pair, VersionName
 from .containers import unused_name
-from .limits import cuts
+from .limits import extra_limits
 from .versions import FAMILIES, Version, Versions
 
 _TRIES = 8  # at building a valid whole around a value
@@ -40,7 +40,7 @@ class Prover:
         side = int(accepted_by == "revision")
         ours, theirs = (self._versions.old, self._versions.new)[:: -1 if side else 1]
         if id(claim) not in self._found:
-            self._found[id(claim)] = claim, tee(_separating(claim, ours, theirs), 1)[0]
+            self._found[id(claim)] = claim, tee(_separating_values(claim, ours, theirs), 1)[0]
         parts = copy.copy(self._found[id(claim)][1])  # replays what was already found
         sampler = Sampler(ours.definitions, Random(0), ours.role, optional=0)
         fallback, admitted_elsewhere = None, False
@@ -63,7 +63,7 @@ class Prover:
         return None if admitted_elsewhere else fallback
 
 
-def _separating(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
+def _separating_values(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
     for value in _candidates(claim, ours, theirs):
         admitted = claim.admitter is None or ours.accepts(claim.admitter, value)
         if admitted and not theirs.accepts(claim.refuser, value):
@@ -100,7 +100,7 @@ def _case_failures(flat: Schema, family: str, version: Version, depth: int) -> I
         yield {"not": {"enum": listed}}
     if "integer" in types_of(flat):
         yield {"not": {"type": "integer"}}
-    yield from (probe for _, probe in cuts({}, flat, family) if probe is not None)
+    yield from (probe for _, probe in extra_limits({}, flat, family) if probe is not None)
     if "not" in flat:
         yield _without_references(flat["not"], version)
     if "if" in flat:

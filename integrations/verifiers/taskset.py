@@ -9,19 +9,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import verifiers.v1 as vf
-from api_contract_validator.debugging.catalogue import PROJECT_NAMES, Project, load_project
-from api_contract_validator.debugging.grader import (
-    GraderBusy,
-    GraderUnavailable,
-    Verdict,
-    shared_grader,
-)
+from api_contract_validator.debugging.grader import Verdict, shared_grader
 from api_contract_validator.debugging.patches import (
     MAX_PATCH_BYTES,
     PatchError,
     is_editable,
     make_patch,
 )
+from api_contract_validator.debugging.projects import PROJECT_NAMES, Project, load_project
+from api_contract_validator.sandbox.errors import GraderBusy, GraderUnavailable
 
 MAX_MODULES = 100
 

@@ -2,6 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from ...contracts.migration import STRATEGIES
+
+
+class Constraint(BaseModel):
+    """Players see the sentence alone, and the grader uses `forbids` alone."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text: str
+    forbids: tuple[str, ...]
+
+    @field_validator("forbids")
+    @classmethod
+    def _are_strategies(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in names if name not in STRATEGIES]:
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(STRATEGIES)}")
+        return names
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +104,17 @@ _RULES_OUT: Mapping[str, tuple[str, ...]] = {
 }
 
 
-def ruled_out(constraints: Iterable[str]) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def constraint_of(sentence: str) -> Constraint:
+    """The rule behind one of the sentences above. Any other sentence forbids nothing."""
+    return Constraint(text=sentence, forbids=_RULES_OUT.get(sentence, ()))
+
+
+def forbidden_by(constraints: Iterable[Constraint]) -> dict[str, str]:
     """Each strategy that the constraints forbid, with the sentence that does."""
-    return {strategy: fact for fact in constraints for strategy in _RULES_OUT.get(fact, ())}
+    return {strategy: each.text for each in constraints for strategy in each.forbids}
+
+
+def ruled_out(sentences: Iterable[str]) -> dict[str, str]:
+    """The same for a player, whose observation has only the sentences."""
+    return forbidden_by(map(constraint_of, sentences))

@@ -1,223 +1,200 @@
-"""Generate incidents.
+"""Draw an incident: the producer, then the consumers, and only then the change.
 
-The strategy that is to work is drawn first. Its rivals are then defeated, where possible by a
-detail of the consumers or the documents, and otherwise by a constraint, so that neither the kind
-of change nor the constraints give the answer away.
+Why no half tells. Each changed field has four candidates (three at levels 1 and 2): operations
+that share it, times ways of changing it. They are dealt at random to as many groups of consumers.
+One procedure draws every group: each caller copes with all candidates but its group's, and its
+dependants break with it. The release that happens is chosen last, and evenly. So v1 and the
+consumers, with their names, order, pins and feeds, are independent of which group is affected,
+and each consumer is affected under exactly one candidate in four. The change alone names no
+consumer. Everyone calls every operation, so a search for the changed one narrows nothing.
+
+The fix. From level 3, each group has a strategy that is to win if its release happens, and gets
+the pins, freezes and details that defeat the others. So these too are alike in all groups. Each
+strategy wins a fifth of incidents. dual_write can only win where deprecation_window is forbidden,
+so a player who sees the constraints and not the consumers can always be right in those two fifths.
+Such a player can do no better: see `hard_to_guess`.
+
+At levels 1 and 2 a wrong fix costs little, so the change and the constraints must say nothing.
+A response field is renamed, no constraint forbids anything, and each strategy mends exactly one
+of the three groups. So each passes with a chance of a third, given the change, the constraints or
+the consumers. Several may pass together: see `_deal_strategies`.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
 
-from pydantic_core import to_json
-
-from ...contracts.migration import STRATEGIES, passing_patch
 from ...contracts.model import Json
-from ..dice import Dice
-from ..material.attempts import UnsupportedError, first_fit, require
-from ..material.drafts import Shape
-from ..material.templates import Material, Service
-from ..material.writing import draw_version, next_major, write_document
-from . import changes
-from .cast import Caster, Member, declaration
-from .changes import Kind
-from .constraints import LEGAL_REMOVAL, TOPICS, ruled_out
-from .incident import Incident, release_of
-from .plots import Plot, Twists, draw_plot, endpoints_with
-
-
-@dataclass(frozen=True, slots=True)
-class Level:
-    changes: tuple[int, ...]  # one of each tuple is drawn
-    fragile: tuple[int, ...]  # consumers that break by their own calls
-    twins: int  # safe consumers for each that breaks
-    hops: tuple[int, ...]  # of forwarding
-    shape: Shape
-    other_fields: int
-    constraints: int  # harmless ones fill the list up to this length
-    one_strategy: bool = False
-
-
-LEVELS = (
-    Level((1,), (1,), 2, (0,), Shape(2, terse=True), 0, constraints=1),
-    Level((1,), (2,), 2, (0,), Shape(4), 1, constraints=2),
-    Level((1, 1, 2), (2, 3), 3, (0, 1), Shape(5), 1, constraints=3),
-    Level((2,), (3, 4), 3, (2,), Shape(5, 1, references=True), 1, constraints=4),
-    Level((3,), (5, 6), 3, (3,), Shape(5, 1, references=True), 1, constraints=4, one_strategy=True),
+from ..domains.business import materials
+from ..domains.declarations import declarations
+from ..domains.templates import Material, Service
+from ..randomness import RandomSource
+from .constraints import LEGAL_REMOVAL, TOPICS, Constraint, constraint_of
+from .consumers import Group, Makeup, Member, declaration, draw_members
+from .levels import LEVELS, Level, Setting, hard_to_guess, services_for, settings_of, small_fixes
+from .producer import Candidate, Producer, Version, write_versions
+from .producer_draws import draw_producer
+from .sites import sites_of
+from .themes import (
+    ALIAS,
+    CONSUMER_PATCH,
+    DEPRECATION,
+    DUAL_WRITE,
+    RESTORING,
+    VERSION_BUMP,
+    amendments_for,
 )
+from .ways import Way
 
-_MAX_BYTES = 45_000  # of the graph, which bounds the prompt
-# The kind of change says which schema strategy might work, so those three share one third.
-_WINNERS = {
-    "field_alias": 0.12,
-    "dual_write": 0.08,
-    "deprecation_window": 0.12,
-    "version_bump": 0.32,
-    "consumer_patch": 0.36,
-}
-# The changes that each of the three schema strategies can mend. None removes an operation.
-_MENDS: Mapping[str, Sequence[Kind | None]] = {
-    "field_alias": (changes.RESPONSE_RENAMED, changes.REQUEST_RENAMED),
-    "dual_write": (changes.RESPONSE_RENAMED, changes.RESPONSE_REMOVED),
-    "deprecation_window": (*changes.CONTESTED * 3, *changes.UNCONTESTED, None),
-}
-_NEW_REQUIREMENT_SHARE = {"version_bump": 0.05, "consumer_patch": 0.25}
-_BY_CONSTRAINT_SHARE = 0.04  # of rivals that a constraint defeats although a detail could
-_IDLE_CONSTRAINT_SHARE = 0.05  # of rivals that are forbidden although they fail anyway
-_FLAGGED_SHARE = 0.35  # of consumers that are unpinned, and of those that are frozen
+_FIRST_HARD_LEVEL = 3
+_IDLE_CONSTRAINT_SHARE = 0.1  # of losing strategies that pins or freezes defeat anyway
+_LEGAL_SHARE = 0.5  # of removals that only the consumers can mend
 
 
-def generate(material: Material, difficulty: int, rng: Dice) -> Incident:
+class Draw(NamedTuple):
+    """An incident before the engine has judged it."""
+
+    graph: dict[str, Json]
+    constraints: tuple[Constraint, ...]
+    producer: Producer
+    changes: Sequence[Candidate]
+    members: Sequence[Member]  # in the order of the graph's consumers
+    versions: tuple[Version, Version]
+    groups: Sequence[Group]  # every release that might have happened, this one included
+
+    def possible_graphs(self) -> Iterator[dict[str, Json]]:
+        """The graph under each release. A filter must pass them all, or it would favour some."""
+        for group in self.groups:
+            _, v2 = write_versions(self.producer, group.changes)
+            yield {**self.graph, "producer_spec_v2": v2.document}
+
+
+def draw(
+    material: Material,
+    difficulty: int,
+    rng: RandomSource,
+    affected: int | None = None,
+    *,
+    for_fix: bool = True,
+) -> Draw:
+    """`affected` lowers the number of consumers that break, and leaves the graph's size alone."""
     level = LEVELS[difficulty - 1]
-    services = [
-        service
-        for service in material.services
-        if endpoints_with(service, "request") or endpoints_with(service, "response")
-    ]
-    if not services:
-        raise UnsupportedError("it has no operation with a JSON body of two or more fields")
-    # Drawn once, so that no strategy is favoured by being easier to stage.
-    winner = rng.weighted(list(_WINNERS), list(_WINNERS.values()))
-    try:
-        return first_fit(lambda: _draw(material, rng.choice(services), level, winner, rng))
-    except UnsupportedError:
-        # A document with no JSON responses, say, can never be mended by dual_write.
-        return first_fit(lambda: _draw(material, rng.choice(services), level, "version_bump", rng))
+    service = rng.choice(services_for(material, level))
+    hard = for_fix and difficulty >= _FIRST_HARD_LEVEL
+    small = small_fixes(service, level) if for_fix and not hard else []
+    settings = small or (hard_to_guess if hard else settings_of)(service, level)
+    setting = rng.weighted(settings, [sum(each.odds.values()) for each in settings])
+    theme, hops = setting.theme, rng.choice(level.hops)
+    # At level 1, the names that strict consumers list take the room of the unchanged field.
+    shape = replace(level, bystanders=0) if small and difficulty == 1 else level
+    producer = draw_producer(service, setting, shape, bool(hops), material.spell, rng)
 
+    callers, hops = rng.choice(level.callers), hops if producer.forwards else 0
+    size = callers + hops
+    strict = DUAL_WRITE in theme.contested
+    makeup = Makeup(callers, hops, size if affected is None else affected, strict, bool(small))
+    groups = _draw_groups(producer, setting.odds, level.candidates, rng)
+    if small:
+        groups = _deal_strategies(groups, rng)
+    descriptions = _callers(service, producer, size * len(groups))
+    names = rng.sample(list(descriptions), size * len(groups))
+    members = draw_members(producer, groups, makeup, names, material.spell, rng)
 
-def _draw(material: Material, service: Service, level: Level, winner: str, rng: Dice) -> Incident:
-    forbidden = [s for s in STRATEGIES if s != winner and rng.random() < _BY_CONSTRAINT_SHARE]
-    twists = Twists(
-        against_alias=not {"field_alias"} & {winner, *forbidden},
-        against_restoring=not {"dual_write", "deprecation_window"} & {winner, *forbidden},
-    )
-    plots = _draw_plots(service, level, _draw_kinds(winner, level, rng), twists, rng)
-    members, hops = _draw_members(plots, level, material.spell, rng)
-    version = draw_version(rng)
-    consumers = _declare(members, material, version, (winner, *forbidden), rng)
+    changes, winner, _ = rng.choice(groups)
+    felt = [change.way for change in changes[: makeup.affected]]
+    if small:
+        topics = rng.sample(list(TOPICS.values()), level.constraints)
+        constraints = tuple(constraint_of(rng.choice(topic.harmless)) for topic in topics)
+    else:
+        constraints = _draw_constraints(setting, felt, winner, level, rng)
+    if any(CONSUMER_PATCH in constraint.forbids for constraint in constraints):
+        for member in members:
+            member.can_redeploy = False
+    versions = write_versions(producer, changes)
     graph = {
         "producer": service.name,
-        **_documents(service.name, version, plots),
-        "consumers": consumers,
+        "producer_spec_v1": versions[0].document,
+        "producer_spec_v2": versions[1].document,
+        "consumers": [declaration(each, descriptions, producer.versions[0]) for each in members],
     }
-    require(len(to_json(graph)) <= _MAX_BYTES, "its schemas are too long")
-
-    release = release_of(graph)
-    paths = {change.path for change in release.changes}
-    require(len(paths) == len(plots), "its changes run into each other")
-    expected = sum(member.fragile for member in members) + hops
-    require(len(release.affected) == expected, "its consumers do not break as cast")
-    safe = [to_json(c).decode() for c in consumers if c["name"] not in release.affected]
-    mentions = sum(any(plot.mention in text for plot in plots) for text in safe)
-    require(level.twins < 3 or mentions >= 2 * expected, "no other operation has the same fields")
-
-    passing = [strategy for strategy in STRATEGIES if passing_patch(release, strategy)]
-    require(winner in passing, "no one strategy mends its changes")
-    legal = winner == "consumer_patch" and _removes_one_response_field(plots) and rng.random() < 0.5
-    constraints = _constraints(winner, passing, level, [LEGAL_REMOVAL] * legal, rng)
-    return Incident(graph, constraints, release)
+    return Draw(graph, constraints, producer, changes, members, versions, groups)
 
 
-def _draw_kinds(winner: str, level: Level, rng: Dice) -> list[Kind | None]:
-    # Whoever wins, the changes are ones that a schema strategy might have mended.
-    lead = winner if winner in _MENDS else rng.weighted(list(_MENDS), [_WINNERS[s] for s in _MENDS])
-    kinds = rng.choices(_MENDS[lead], rng.choice(level.changes))
-    if rng.random() < _NEW_REQUIREMENT_SHARE.get(winner, 0):
-        kinds[0] = rng.choice(changes.NEW_REQUIREMENTS)
-    return kinds
+def warm_up() -> None:
+    """Work out what each built-in service can stage at the level that most episodes use."""
+    level = LEVELS[_FIRST_HARD_LEVEL - 1]
+    for material in materials("train"):
+        for service in services_for(material, level):
+            hard_to_guess(service, level)
+            for site in sites_of(service):
+                for field in site.fields:
+                    declarations(field)
 
 
-def _draw_plots(
-    service: Service, level: Level, kinds: Sequence[Kind | None], twists: Twists, rng: Dice
-) -> list[Plot]:
-    plots: list[Plot] = []
-    taken: set[str] = set()
-    for kind in kinds:
-        plots.append(plot := draw_plot(kind, service, taken, level.shape, twists, rng))
-        taken |= {operation.name for operation in (plot.old, plot.sibling) if operation}
-    names = [plot.mention for plot in plots]
-    require(len(set(names)) == len(names), "its changed fields share their names")
-    can_forward = any(plot.side == "response" for plot in plots)
-    if endpoints_with(service, "response") and 0 not in level.hops:
-        require(can_forward, "it has no response to forward")
-    return plots
+def _callers(service: Service, producer: Producer, count: int) -> Mapping[str, str]:
+    """Those whose descriptions suit the traffic, with enough of them to choose from."""
+    if any(place.endpoint.method != "GET" for place in producer.places):
+        return service.writers
+    readers = service.readers
+    return readers if len(readers) >= count else {**readers, **service.writers}
 
 
-def _draw_members(
-    plots: Sequence[Plot], level: Level, spell: Callable[[str], str], rng: Dice
-) -> tuple[list[Member], int]:
-    casters = [Caster(plot, level.other_fields, spell, rng) for plot in plots]
-    families = [
-        (caster := casters[index % len(casters)], caster.family(level.twins))
-        for index in range(rng.choice(level.fragile))
+def _draw_groups(
+    producer: Producer, odds: Mapping[str, float], count: int, rng: RandomSource
+) -> list[Group]:
+    places = range(len(producer.places))
+    dealt = [
+        rng.shuffled([Candidate(place, way) for place in places for way in subject.ways])
+        for subject in producer.subjects
     ]
-    members = [member for _, family in families for member in family]
-    forwarding = [entry for entry in families if entry[0].plot.side == "response"]
-    hops = rng.choice(level.hops) if forwarding else 0
-    if hops:
-        caster, family = rng.choice(forwarding)
-        members += caster.chain(family, hops, [m for m in members if m not in family])
-    rng.shuffle(members)
-    return members, hops
-
-
-def _declare(
-    members: list[Member], material: Material, version: str, spared: Collection[str], rng: Dice
-) -> list[dict[str, Json]]:
-    """`spared` are the strategies that pins and freezes must not be the ones to defeat."""
-    names = rng.sample(list(material.consumers), len(members))
-    for member, name in zip(members, names, strict=True):
-        member.name = name
-    migrated = [member.name for member in members if member.migrated]
-    unpinned = _flag(members, migrated, "version_bump" not in spared, rng)
-    frozen = _flag(members, [], "consumer_patch" not in spared, rng)
+    # Evenly spaced draws give each group the right odds, and keep the mix of winners steady, so
+    # that the number of pins or freezes in the graph says next to nothing.
+    strategies, steps, start = list(odds), list(accumulate(odds.values())), rng.random()
     return [
-        {
-            **declaration(member, material.consumers[member.name], rng),
-            "pinned_version": None if member.name in unpinned else version,
-            "can_redeploy": member.name not in frozen,
-        }
-        for member in members
+        Group(changes, strategies[bisect(steps[:-1], (start + index) / count * steps[-1])])
+        for index, changes in enumerate(zip(*dealt, strict=True))
     ]
 
 
-def _flag(members: list[Member], given: list[str], hits_fragile: bool, rng: Dice) -> set[str]:
-    """As many consumers either way: only whether a fragile one is among them differs."""
-    flagged = set(given)
-    count = max(round(_FLAGGED_SHARE * len(members)), len(given) + 1)
-    if hits_fragile:
-        flagged.add(rng.choice([member.name for member in members if member.fragile]))
-    pool = [m.name for m in members if m.name not in flagged and (hits_fragile or not m.fragile)]
-    return flagged.union(rng.sample(pool, min(count - len(flagged), len(pool))))
+def _deal_strategies(groups: Sequence[Group], rng: RandomSource) -> list[Group]:
+    """Give each strategy to one of three groups. dual_write goes with deprecation_window."""
+    third, spare = rng.shuffled([VERSION_BUMP, CONSUMER_PATCH])
+    winners, shared = rng.shuffled([ALIAS, DEPRECATION, third]), rng.choice(groups)
+    return [
+        Group(group.changes, winner, spare if group is shared else "")
+        for group, winner in zip(groups, winners, strict=True)
+    ]
 
 
-def _documents(title: str, version: str, plots: Sequence[Plot]) -> dict[str, Json]:
-    pairs = [(plot.old, plot.new) for plot in plots]
-    pairs += [(plot.sibling, plot.sibling) for plot in plots if plot.sibling]
-    pairs.sort(key=lambda pair: (pair[0].path, pair[0].method))
-    return {
-        "producer_spec_v1": write_document(title, version, (old for old, _ in pairs)),
-        "producer_spec_v2": write_document(title, next_major(version), (n for _, n in pairs if n)),
-    }
+def _draw_constraints(
+    setting: Setting, ways: Sequence[Way], winner: str, level: Level, rng: RandomSource
+) -> tuple[Constraint, ...]:
+    """Forbid each rival that nothing else defeats."""
+    theme = setting.theme
+    able = amendments_for(theme.side, ways) if ways else []
+    if level.operations == 1 and winner == DEPRECATION and able:
+        winner = able[0]  # This level has no theme of its own for an alias or for dual_write.
+    forbidden = [name for name in able if name != winner and name not in theme.contested]
+    if DUAL_WRITE in theme.contested:
+        # One of the two is always forbidden, and as often whether or not the other wins.
+        odds = [setting.odds[name] for name in RESTORING]
+        left = winner if winner in RESTORING else rng.weighted(RESTORING, odds)
+        forbidden += [name for name in RESTORING if name != left]
+    # Where these two are as likely as their rivals, forbidding one at times would favour it
+    # whenever it is allowed.
+    for name in () if DUAL_WRITE in theme.contested else (VERSION_BUMP, CONSUMER_PATCH):
+        if rng.random() < _IDLE_CONSTRAINT_SHARE and name != winner:
+            forbidden.append(name)
 
-
-def _removes_one_response_field(plots: Sequence[Plot]) -> bool:
-    return [plot.kind for plot in plots] == [changes.RESPONSE_REMOVED]
-
-
-def _constraints(
-    winner: str, passing: Collection[str], level: Level, facts: list[str], rng: Dice
-) -> tuple[str, ...]:
-    # These two mend a response in the same way, so they may both be left open.
-    alike = {"dual_write", "deprecation_window"}
-    left_open = alike if winner in alike and not level.one_strategy else {winner}
-    quiet = []
-    for strategy, topic in TOPICS.items():
-        idle = not level.shape.terse and rng.random() < _IDLE_CONSTRAINT_SHARE
-        if strategy in ruled_out(facts):
-            continue
-        if strategy not in left_open and (strategy in passing or idle):
-            facts = [*facts, rng.choice(topic.forbidding)]
-        else:
-            quiet.append(rng.choice(topic.harmless))
-    facts += rng.sample(quiet, min(max(level.constraints - len(facts), 0), len(quiet)))
-    return tuple(rng.shuffled(facts))
+    facts, topics = [], dict(TOPICS)
+    removal = able == list(RESTORING) and len(ways) == 1
+    if removal and winner == CONSUMER_PATCH and rng.random() < _LEGAL_SHARE:
+        facts.append(LEGAL_REMOVAL)
+        for name in constraint_of(LEGAL_REMOVAL).forbids:
+            del topics[name]
+    facts += [rng.choice(topics.pop(name).forbidding) for name in forbidden if name in topics]
+    spare = min(level.constraints - len(facts), len(topics))
+    facts += [rng.choice(topic.harmless) for topic in rng.sample(list(topics.values()), spare)]
+    return tuple(map(constraint_of, rng.shuffled(facts)))

@@ -1,21 +1,19 @@
-"""An incident as players see it, and the phases that grade it. The engine supplies the answers."""
+"""An incident as players see it, with the engine's findings about it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from ...contracts.compare import Change
-from ...contracts.consumers import Consumer
+from ...contracts.consumers.declarations import Consumer
+from ...contracts.consumers.release import Release, assess
 from ...contracts.model import Json
-from ...contracts.normalise import normalise
-from ...contracts.release import Release, assess
-from .. import briefings
-from ..fix_validator import Fixing
-from ..impact_tracer import Tracing
-from ..material.domain_files import DATA_DIR
-from ..phase import encode_scene
-from .constraints import ruled_out
+from ...contracts.openapi.normalise import normalise
+from ..domains.domain_files import DATA_DIR
+from .constraints import Constraint
 
 FIXED_SEEDS = (0, 1)
 
@@ -23,26 +21,24 @@ FIXED_SEEDS = (0, 1)
 @dataclass(frozen=True, slots=True)
 class Incident:
     graph: Mapping[str, Json]  # the observation's `service_graph`, less the violation
-    constraints: tuple[str, ...]
+    constraints: tuple[Constraint, ...]
     release: Release
+    release_for: Callable[[str, Mapping[str, Json]], Release]  # see `Fixing`
 
-    def tracing(self) -> Tracing:
-        scene = encode_scene(task_description=briefings.TRACING, service_graph=self._shown_graph())
-        names = tuple(consumer.name for consumer in self.release.consumers)
-        return Tracing(scene, names, frozenset(self.release.affected))
+    @classmethod
+    def from_scratch(
+        cls, graph: Mapping[str, Json], constraints: tuple[Constraint, ...]
+    ) -> "Incident":
+        release = release_of(graph)
+        return cls(graph, constraints, release, lambda strategy, patch: release)
 
-    def fixing(self) -> Fixing:
-        graph = self._shown_graph()
-        scene = encode_scene(
-            task_description=briefings.FIXING,
-            service_graph=graph,
-            detected_violation=graph["violation"],
-            consumer_specs={consumer["name"]: consumer for consumer in graph["consumers"]},
-            constraints=self.constraints,
-        )
-        return Fixing(scene, self.release, ruled_out(self.constraints))
+    def scenario(self) -> dict[str, Json]:
+        """The stored form, which `load_incident` reads."""
+        constraints = [constraint.model_dump(mode="json") for constraint in self.constraints]
+        return {"service_graph": self.graph, "constraints": constraints}
 
-    def _shown_graph(self) -> dict[str, Json]:
+    def shown_graph(self) -> dict[str, Json]:
+        """The observation's `service_graph`."""
         by_path: dict[str, dict[str, Json]] = {}
         for change in self.release.changes:
             if change.path in by_path:
@@ -75,8 +71,34 @@ def release_of(graph: Mapping[str, Json]) -> Release:
     )
 
 
+class _StoredGraph(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    producer: str
+    producer_spec_v1: dict[str, Json]
+    producer_spec_v2: dict[str, Json]
+    consumers: list[Consumer] = Field(min_length=1)
+
+
+class _StoredIncident(BaseModel):
+    model_config = ConfigDict(extra="forbid", title="incident")
+
+    service_graph: _StoredGraph
+    constraints: tuple[Constraint, ...]
+
+
+def load_incident(scenario: Mapping[str, Json]) -> Incident:
+    """Judge a stored scenario from scratch. Raises `ValueError` if it is damaged."""
+    constraints = _StoredIncident.model_validate(scenario).constraints
+    incident = Incident.from_scratch(scenario["service_graph"], constraints)
+    release = incident.release
+    if len(release.caused) < len(release.consumers):
+        raise ValueError("Two of the incident's consumers have the same name.")
+    if not release.changes:
+        raise ValueError("The incident's two documents do not differ in any way that can break.")
+    return incident
+
+
 @cache
 def fixed_incident(seed: int) -> Incident:
-    data = json.loads((DATA_DIR / "incidents" / f"{seed}.json").read_bytes())
-    graph = data["service_graph"]
-    return Incident(graph, tuple(data["constraints"]), release_of(graph))
+    return load_incident(json.loads((DATA_DIR / "incidents" / f"{seed}.json").read_bytes()))

@@ -5,7 +5,8 @@ from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from .refusals import EXPECTED_ERRORS, Refusal, RefusalBody, as_refusal
+from ..core.options import ResetError
+from .refusals import Refusal, RefusalBody, as_refusal
 from .settings import Settings
 from .wire import too_large
 
@@ -14,7 +15,7 @@ def install(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(_BodyLimit, limit=settings.max_body_bytes)
     # In the app rather than in uvicorn's options, so that it holds however the app is served.
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=settings.forwarded_allow_ips)
-    for kind in EXPECTED_ERRORS:
+    for kind in (Refusal, ResetError):
         app.add_exception_handler(kind, _handle)
 
 
@@ -24,8 +25,8 @@ async def _handle(request: Request, error: Exception) -> Response:
 
 def _response(refusal: Refusal) -> Response:
     body = RefusalBody(detail=str(refusal), code=refusal.code)
-    passes = refusal.code in ("GRADER_BUSY", "GRADER_FAULT", "STORE_UNAVAILABLE")
-    return JSONResponse(body.model_dump(), refusal.status, {"Retry-After": "1"} if passes else {})
+    may_pass = refusal.code in ("GRADER_BUSY", "GRADER_FAULT", "STORE_FULL", "STORE_UNAVAILABLE")
+    return JSONResponse(body.model_dump(), refusal.status, {"Retry-After": "1"} if may_pass else {})
 
 
 class _BodyLimit:

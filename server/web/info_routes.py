@@ -9,13 +9,12 @@ from openenv.core.env_server.types import EnvironmentMetadata, SchemaResponse
 from pydantic import BaseModel, Field
 
 from ...contracts.model import Json
-from ...debugging.grader import SandboxStatus
-from ...models import ValidatorAction, ValidatorObservation, ValidatorState
+from ...debugging.grader import SandboxStatus, shared_grader
 from .. import catalogue
+from ..core.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION
+from ..domains.library import Library
 from ..environment import ValidatorEnvironment
-from ..library import Library
-from ..options import DEFAULT_DIFFICULTY, SCENARIO_VERSION
-from .games import sandbox_status
+from . import api_docs
 from .sockets import Sessions
 
 
@@ -28,6 +27,7 @@ class Metadata(EnvironmentMetadata):
 class TaskEntry(BaseModel):
     name: str
     description: str
+    family: str
     phases: tuple[str, ...]
     max_steps: int = Field(description="At the default difficulty")
 
@@ -43,14 +43,14 @@ class Catalogue(BaseModel):
     skipped_specs: dict[str, str] = Field(description="File name to reason")
 
 
-def info_routes(library: Library, sessions: Sessions) -> APIRouter:
+def info_routes(environment: ValidatorEnvironment, sessions: Sessions) -> APIRouter:
     router = APIRouter(tags=["About"])
-    about = ValidatorEnvironment(library).get_metadata().model_dump()
+    about = environment.get_metadata().model_dump()
 
     @cache
     def survey() -> asyncio.Task[Catalogue]:
         """Every document is tried on every task. That is slow, so all callers share one run."""
-        return asyncio.create_task(asyncio.to_thread(_catalogue, library))
+        return asyncio.create_task(asyncio.to_thread(_catalogue, environment.library))
 
     @router.get("/metadata")
     async def metadata() -> Metadata:
@@ -58,15 +58,11 @@ def info_routes(library: Library, sessions: Sessions) -> APIRouter:
         return Metadata(
             **about,
             scenario_version=SCENARIO_VERSION,
-            sandbox=await sandbox_status(),
+            sandbox=await asyncio.to_thread(shared_grader().status),
             open_sessions=sessions.open,
         )
 
-    schemas = SchemaResponse(
-        action=ValidatorAction.model_json_schema(),
-        observation=ValidatorObservation.model_json_schema(),
-        state=ValidatorState.model_json_schema(),
-    )
+    schemas = api_docs.schemas()
 
     @router.get("/schema")
     async def schema() -> SchemaResponse:
@@ -94,10 +90,11 @@ def _catalogue(library: Library) -> Catalogue:
         TaskEntry(
             name=task.name,
             description=task.summary,
-            phases=task.phases,
+            family=catalogue.family_of(task.name).name,
+            phases=task.phase_names,
             max_steps=task.max_steps(DEFAULT_DIFFICULTY),
         )
-        for task in catalogue.TASKS.values()
+        for task in catalogue.tasks().values()
     ]
     specs = [
         DocumentEntry(name=name, supports=catalogue.supported_difficulties(document))

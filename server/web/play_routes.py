@@ -1,69 +1,98 @@
 """`/reset`, `/step` and `/state`: episodes that last across plain HTTP calls."""
 
+import asyncio
+import contextlib
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from openenv.core.env_server.types import ResetResponse, StepRequest, StepResponse
 
+from ...actions import quote
 from ...contracts.model import Json
-from ...models import ValidatorAction, ValidatorState
-from .. import catalogue, options
-from ..actions import quote
-from . import examples, wire
-from .games import Games
-from .refusals import Refusal, RefusalBody
+from ...models import ValidatorState
+from ..core.jobs import cancellable
+from . import api_docs, wire
+from .clients import Client, client_of
+from .http_episodes import HttpEpisodes
+from .refusals import Refusal, RefusalBody, as_refusal
 
-# Beside the action: OpenEnv's own keys, which change nothing here, and the episode's id.
+# Beside the action: OpenEnv's own keys, and the episode's id.
 _STEP_KEYS = (*StepRequest.model_fields, "episode_id")
 
 _EpisodeId = Annotated[
-    str | None, Query(description="Left out: the episode that this address reset last.")
+    str | None, Query(description="Left out: the episode that this client reset last.")
 ]
-_ID_SCHEMA = {"type": ["string", "null"], "maxLength": options.MAX_EPISODE_ID_LENGTH}
 
 
-def play_routes(games: Games) -> APIRouter:
+def play_routes(episodes: HttpEpisodes) -> APIRouter:
     """The routes read their own bodies, so that `curl -d` works with no Content-Type."""
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": RefusalBody} for status in (400, 404, 409, 413, 422, 503)
     }
     router = APIRouter(tags=["Play"], responses=refusals)
 
-    @router.post("/reset", response_model=ResetResponse, openapi_extra=_reset_body())
+    @router.post("/reset", response_model=ResetResponse, openapi_extra=api_docs.reset_body())
     async def reset(request: Request) -> Response:
         """Start an episode. Every option may be left out."""
         given = wire.read_object((await request.body()).strip() or b"{}")
-        return _json(wire.encode_result(await games.reset_stored(given, _address(request))))
+        client = client_of(request)
+        with _failing_as_refusal():
+            return _json((await episodes.reset(given, client)).encode(), client)
 
-    @router.post("/step", response_model=StepResponse, openapi_extra=_step_body())
+    @router.post("/step", response_model=StepResponse, openapi_extra=api_docs.step_body())
     async def step(request: Request, episode_id: _EpisodeId = None) -> Response:
         """Play one action. A malformed one is answered too: it costs 0.2, and `error` says why.
 
         The `action` wrapper may be left out.
         """
-        named, action = _read_step(wire.read_object(await request.body()))
+        named, action, request_id = _read_step(wire.read_object(await request.body()))
         episode_id = episode_id if named is None else named
-        episode = await games.step_stored(episode_id, _address(request), action)
-        return _json(wire.encode_result(episode))
+        with _failing_as_refusal(), _cancelling_if_client_leaves(request):
+            reply = await episodes.step(episode_id, client_of(request), action, request_id)
+        return _json(reply.encode())
 
     @router.get("/state", response_model=ValidatorState)
     async def state(request: Request, episode_id: _EpisodeId = None) -> Response:
         """The episode's counters."""
-        stored = await games.find_stored(episode_id, _address(request))
-        return _json(wire.encode_state(stored.episode))
+        with _failing_as_refusal():
+            return _json(await episodes.state(episode_id, client_of(request)))
 
     return router
 
 
-def _json(body: bytes) -> Response:
-    return Response(body, media_type="application/json")
+def _json(body: bytes, new_client: Client | None = None) -> Response:
+    response = Response(body, media_type="application/json")
+    if new_client:
+        new_client.offer_cookie(response)
+    return response
 
 
-def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
+@contextlib.contextmanager
+def _failing_as_refusal() -> Iterator[None]:
+    """Whatever a subclass raises is answered in the same form as over the WebSocket."""
+    try:
+        yield
+    except Exception as error:
+        raise as_refusal(error) from None
 
 
-def _read_step(body: dict[str, Json]) -> tuple[str | None, dict[str, Json]]:
+@contextlib.contextmanager
+def _cancelling_if_client_leaves(request: Request) -> Iterator[None]:
+    async def watch() -> None:
+        if (await request.receive())["type"] == "http.disconnect":
+            cancellation.cancel()
+
+    with cancellable() as cancellation:
+        watcher = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()
+
+
+def _read_step(body: dict[str, Json]) -> tuple[str | None, dict[str, Json], str | None]:
+    """The episode's id, the action and the request's id."""
     rest = {key: value for key, value in body.items() if key not in _STEP_KEYS}
     if "action" in body and rest:
         # Ignoring a misspelt episode_id would play the action on another episode.
@@ -74,32 +103,10 @@ def _read_step(body: dict[str, Json]) -> tuple[str | None, dict[str, Json]]:
         raise Refusal("VALIDATION_ERROR", "action must be a JSON object.")
     if not isinstance(episode_id, str | None):
         raise Refusal("VALIDATION_ERROR", "episode_id must be a string.")
-    return episode_id, action
-
-
-def _reset_body() -> dict[str, Json]:
-    task = {"enum": list(catalogue.TASKS)}
-    properties = {
-        "task_name": {**task, "default": options.DEFAULT_TASK},
-        "task": {**task, "description": "Another name for task_name"},
-        "task_id": {**task, "description": "Another name for task_name"},
-        "seed": {"type": "integer", "minimum": 0, "description": "Left out: a random one"},
-        "difficulty": {"enum": options.DIFFICULTIES, "default": options.DEFAULT_DIFFICULTY},
-        "split": {"enum": options.SPLITS, "default": "train"},
-        "reward_mode": {"enum": options.REWARD_MODES, "default": "dense"},
-        "episode_id": {**_ID_SCHEMA, "description": "Left out: an unguessable one"},
-        "spec": {"type": "string", "description": "One of the documents in /tasks"},
-    }
-    schema = {"type": "object", "properties": properties, "additionalProperties": False}
-    return _request_body(schema, examples.reset_examples(), required=False)
-
-
-def _step_body() -> dict[str, Json]:
-    properties = {"action": ValidatorAction.model_json_schema(), "episode_id": _ID_SCHEMA}
-    schema = {"type": "object", "properties": properties}
-    return _request_body(schema, examples.step_examples(), required=True)
-
-
-def _request_body(schema: Json, offered: Json, *, required: bool) -> dict[str, Json]:
-    content = {"application/json": {"schema": schema, "examples": offered}}
-    return {"requestBody": {"required": required, "content": content}}
+    request_id, longest = body.get("request_id"), api_docs.MAX_REQUEST_ID_LENGTH
+    if request_id in (None, ""):
+        return episode_id, action, None
+    if type(request_id) not in (str, int) or len(str(request_id)) > longest:
+        reason = f"request_id must be a string of at most {longest} characters, or a whole number."
+        raise Refusal("VALIDATION_ERROR", reason)
+    return episode_id, action, str(request_id)

@@ -4,19 +4,19 @@ from fastapi import FastAPI
 from ray import serve
 
 from .serving import SHUTDOWN_GRACE_SECONDS
-from .settings import needs_shared_store
+from .settings import needs_shared_store, read_settings
 
 
 def _build_app() -> FastAPI:
     """Runs in each replica, with that replica's environment variables."""
-    try:
-        from ..app import app, settings
-    except SystemExit as refusal:  # Ray would report only that the replica died
-        raise ValueError(refusal.code) from None
+    from ..environment import ValidatorEnvironment
+    from .application import build_app
+
+    settings = read_settings()
     # Even one replica needs it, because Ray replaces replicas and adds to them.
     if not settings.shares_episodes:
         raise ValueError(needs_shared_store("Ray Serve"))
-    return app
+    return build_app(settings, ValidatorEnvironment)
 
 
 application = serve.deployment(

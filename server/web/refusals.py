@@ -5,8 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ...debugging.errors import GraderBusy, GraderError, GraderUnavailable
-from ..options import ResetError
+from ...sandbox.errors import GraderBusy, GraderError, GraderUnavailable
+from ..core.jobs import JobCancelled
+from ..core.options import ResetError
+from ..environment import NoEpisodeError
 
 Code = Literal[
     "INVALID_JSON",
@@ -14,12 +16,16 @@ Code = Literal[
     "VALIDATION_ERROR",
     "TOO_LARGE",
     "NO_EPISODE",
+    "EPISODE_IN_USE",
     "EPISODE_INCOMPATIBLE",
+    "ANSWER_WITHHELD",
+    "CANCELLED",  # never seen, because its client has gone
     "CAPACITY_REACHED",
     "SESSION_TIMEOUT",
     "GRADER_BUSY",
     "GRADER_UNAVAILABLE",
     "GRADER_FAULT",
+    "STORE_FULL",
     "STORE_UNAVAILABLE",
     "EXECUTION_ERROR",
 ]
@@ -28,9 +34,12 @@ Code = Literal[
 _STATUSES: dict[Code, int] = {
     "INVALID_JSON": 400,
     "NO_EPISODE": 404,
+    "ANSWER_WITHHELD": 403,
+    "EPISODE_IN_USE": 409,
     "EPISODE_INCOMPATIBLE": 409,
     "TOO_LARGE": 413,
     "VALIDATION_ERROR": 422,
+    "EXECUTION_ERROR": 500,
 }
 
 
@@ -51,15 +60,16 @@ class RefusalBody(BaseModel):
     code: Code
 
 
-EXPECTED_ERRORS = (Refusal, ResetError, GraderError)
-
-
 def as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
         case ResetError():
             return Refusal("VALIDATION_ERROR", str(error))
+        case NoEpisodeError():
+            return Refusal("NO_EPISODE", str(error))
+        case JobCancelled():
+            return Refusal("CANCELLED", "The client went away, so no step was used.")
         case GraderBusy():
             return Refusal("GRADER_BUSY", f"{error} No step was used.")
         case GraderUnavailable():

@@ -5,31 +5,58 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from .settings import Settings
+from .settings import Settings, read_settings
 
 SHUTDOWN_GRACE_SECONDS = 120  # a full queue of diffs that all run to their time limit
 
 # Up to this many times MAX_BODY_BYTES, a message is read and refused, and the session goes on.
 _READABLE_EXCESS = 4
+_FLUSH_SECONDS = 5
+_PARSED_IN_ONE_TURN = 8192  # bytes
 _OTHER_OPEN_FILES = 4096  # HTTP connections, clients being refused, the grader
 
 
 class FinishingWebSocket(WebSocketsSansIOProtocol):
-    """On SIGTERM uvicorn closes each WebSocket at once. This one first answers its message."""
+    """uvicorn's WebSocket, changed so that it answers its message before a shutdown, parses a
+    flood a little at a time, and does not wait for ever on a client that has stopped reading.
+    """
 
-    _answering = False
+    _unanswered = 0  # messages that the app has taken, each of which gets one reply
     _stopping = False
 
     def shutdown(self) -> None:
         self._stopping = True
-        if not self._answering or self.close_sent:
+        if not self._unanswered or self.close_sent:
             super().shutdown()
+
+    def data_received(self, data: bytes) -> None:
+        if len(data) <= _PARSED_IN_ONE_TURN:
+            super().data_received(data)
+        else:  # One read can hold 40,000 messages, and parsing them all would stall the worker.
+            self._parse_part(memoryview(data))
+
+    def _parse_part(self, data: memoryview) -> None:
+        if self.transport.is_closing():
+            return
+        super().data_received(bytes(data[:_PARSED_IN_ONE_TURN]))
+        if self.transport.is_closing():
+            return
+        rest = data[_PARSED_IN_ONE_TURN:]
+        # `receive` resumes reading if this is set. New bytes must not overtake the rest.
+        self.read_paused = not rest and not self.queue.empty()
+        if rest or self.read_paused:
+            self.transport.pause_reading()
+        else:
+            self.transport.resume_reading()
+        if rest:
+            self.loop.call_soon(self._parse_part, rest)
 
     def send_receive_event_to_app(self) -> None:
         """Reading pauses only behind a backlog. Pausing for every message costs system calls."""
-        if self.read_paused or self._answering or not self.queue.empty():
+        if self.read_paused or not self.queue.empty():
             super().send_receive_event_to_app()
         else:
             self.read_paused = True
@@ -37,13 +64,24 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
             self.read_paused = False
 
     async def receive(self) -> Any:
-        if self._stopping and self._answering and not self.transport.is_closing():
-            super().shutdown()
-            return {"type": "websocket.disconnect", "code": 1012}
-        self._answering = False
         event = await super().receive()
-        self._answering = event["type"] == "websocket.receive"
+        self._unanswered += event["type"] == "websocket.receive"
         return event
+
+    async def send(self, message: Any) -> None:
+        if self.transport.is_closing():
+            raise ClientDisconnected
+        await super().send(message)
+        if message["type"] == "websocket.send" and self._unanswered:
+            self._unanswered -= 1
+            if self._stopping:
+                super().shutdown()
+
+    async def run_asgi(self) -> None:
+        await super().run_asgi()
+        # A closing transport waits until its buffer is sent, which is for ever if nobody reads.
+        if self.transport.get_write_buffer_size():
+            self.loop.call_later(_FLUSH_SECONDS, self.transport.abort)
 
 
 def allow_open_files(wanted: int) -> None:
@@ -57,15 +95,19 @@ def allow_open_files(wanted: int) -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
-def serve(app: FastAPI, import_path: str, settings: Settings) -> None:
+def serve(app: FastAPI | str, settings: Settings | None = None) -> None:
+    """With more than one worker, `app` must be an import path, as in `module:app`."""
+    settings = settings or read_settings()
     allow_open_files(settings.max_concurrent_envs + _OTHER_OPEN_FILES)
     uvicorn.run(
-        app if settings.workers == 1 else import_path,
+        app,
         host=settings.host,
         port=settings.port,
         workers=settings.workers,
         ws=FinishingWebSocket,
         ws_max_size=_READABLE_EXCESS * settings.max_body_bytes,
+        # A trainer that is busy generating answers no pings. SESSION_TIMEOUT_S ends dead sessions.
+        ws_ping_timeout=None,
         ws_per_message_deflate=False,  # compressing an observation costs more than computing it
         proxy_headers=False,  # the app reads them
         access_log=False,  # stdout is for the episode records

@@ -3,18 +3,38 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from dotenv import load_dotenv
+from pydantic import (
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from .stores.redis_connection import check_address
 
 _PRIVATE_NETWORKS = "127.0.0.0/8,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,::1,fc00::/7"
 
 _Level = Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"]
+OracleScope = Literal["demo", "on", "off"]
+
+
+def _oracle_scope(value: str) -> str:
+    if value.lower() == "demo":
+        return "demo"
+    try:
+        return "on" if TypeAdapter(bool).validate_python(value) else "off"
+    except ValidationError:
+        raise ValueError("must be demo, on or off") from None
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True)
 
-    host: str = "0.0.0.0"
+    host: str = "127.0.0.1"
     port: int = Field(default=7860, ge=0, le=65535)
     workers: int = Field(default=1, ge=1)
     forwarded_allow_ips: str = _PRIVATE_NETWORKS
@@ -27,6 +47,8 @@ class Settings(BaseSettings):
     max_episodes: int = Field(default=10_000, ge=1)
     episode_ttl_s: int = Field(default=3600, ge=1, le=2**31)
 
+    playground_oracle: Annotated[OracleScope, BeforeValidator(_oracle_scope)] = "demo"
+
     log_dir: Path = Path("logs")
     log_level: Annotated[_Level, BeforeValidator(str.upper)] = "INFO"
 
@@ -37,8 +59,8 @@ class Settings(BaseSettings):
     @field_validator("episode_store")
     @classmethod
     def _known_store(cls, store: str) -> str:
-        if store != "memory" and not store.startswith(("redis://", "rediss://", "unix://")):
-            raise ValueError("must be memory, or a redis://, rediss:// or unix:// address")
+        if store != "memory":
+            check_address(store)
         return store
 
     @model_validator(mode="after")
@@ -56,7 +78,8 @@ def needs_shared_store(what: str) -> str:
 
 
 def read_settings() -> Settings:
-    """Raises a `ValueError` that names each faulty variable, and never its value."""
+    """From the variables and `.env`. A `ValueError` names each faulty one, never its value."""
+    load_dotenv(".env", encoding="utf-8-sig")  # into the environment, where the grader looks too
     try:
         return Settings()
     except ValidationError as error:

@@ -1,28 +1,33 @@
-"""`/ws`: OpenEnv's WebSocket protocol, with one episode to a session."""
+"""`/ws`: OpenEnv's WebSocket protocol, with one environment to a session."""
 
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 
 from pydantic_core import to_json
 from starlette.types import Message, Receive, Scope, Send
 
+from ...actions import quote
 from ...contracts.model import Json
-from ..actions import quote
-from ..episode import Episode
-from . import wire
-from .games import Games
+from ..core.jobs import cancellable
+from ..environment import ValidatorEnvironment
+from . import calls, wire
+from .inbox import Inbox
+from .logs import EpisodeLog
 from .refusals import Refusal, as_refusal
 from .settings import Settings
 
-_GOING_AWAY, _TRY_AGAIN_LATER = 1001, 1013
+_GOING_AWAY, _INTERNAL_ERROR, _TRY_AGAIN_LATER = 1001, 1011, 1013
+_GOODBYE_SECONDS = 2
 
 
-class _IdleWatch:
+class _ClientTimer:
     """Trips a deadline when a session has waited too long, without a timer for each message."""
 
     def __init__(self, deadline: asyncio.Timeout, limit_s: float) -> None:
-        self.since: float | None = None  # None while a message is being answered
+        # When the session began to wait for its client, to read or to send. None while it works.
+        self.since: float | None = time.monotonic()
         self._deadline = deadline
         self._limit_s = limit_s
         self._check()
@@ -41,9 +46,15 @@ class _IdleWatch:
 class Sessions:
     """A plain ASGI application: a trainer's every message comes through here."""
 
-    def __init__(self, games: Games, settings: Settings) -> None:
+    def __init__(
+        self,
+        new_environment: Callable[[], ValidatorEnvironment],
+        log: EpisodeLog,
+        settings: Settings,
+    ) -> None:
         self.open = 0
-        self._games = games
+        self._new_environment = new_environment
+        self._log = log
         self._capacity = settings.max_concurrent_envs
         self._timeout_s = settings.session_timeout_s
         self._max_bytes = settings.max_body_bytes
@@ -60,34 +71,53 @@ class Sessions:
                 )
                 await _dismiss(send, Refusal("CAPACITY_REACHED", message), _TRY_AGAIN_LATER)
                 return
-            self.open += 1
             try:
-                async with asyncio.timeout(None) as deadline:
-                    with contextlib.closing(_IdleWatch(deadline, self._timeout_s)) as idle:
-                        await self._converse(receive, send, idle)
+                environment = self._new_environment()
+            except Exception as error:
+                await _dismiss(send, as_refusal(error), _INTERNAL_ERROR)
+                return
+            try:
+                await self._hold_session(environment, receive, send)
             except TimeoutError:
                 message = f"The session was idle for {self._timeout_s:g} s (SESSION_TIMEOUT_S)."
                 await _dismiss(send, Refusal("SESSION_TIMEOUT", message), _GOING_AWAY)
-            finally:
-                self.open -= 1
 
-    async def _converse(self, receive: Receive, send: Send, idle: _IdleWatch) -> None:
-        episode: Episode | None = None
-        while True:
-            idle.since = time.monotonic()
-            event = await receive()
-            idle.since = None
-            if event["type"] != "websocket.receive":
-                return
+    async def _hold_session(
+        self, environment: ValidatorEnvironment, receive: Receive, send: Send
+    ) -> None:
+        self.open += 1
+        try:
+            async with asyncio.timeout(None) as deadline:
+                with (
+                    cancellable() as cancellation,
+                    contextlib.closing(environment),
+                    contextlib.closing(_ClientTimer(deadline, self._timeout_s)) as timer,
+                    contextlib.closing(Inbox(receive, cancellation.cancel)) as inbox,
+                ):
+                    await self._answer_messages(environment, inbox, send, timer)
+        finally:
+            self.open -= 1
+
+    async def _answer_messages(
+        self, environment: ValidatorEnvironment, inbox: Inbox, send: Send, timer: _ClientTimer
+    ) -> None:
+        while event := await inbox.next():
+            timer.since = None
             try:
                 kind, data = self._read(event)
                 if kind == "close":
                     break
-                episode, reply = await self._answer(episode, kind, data)
+                if kind == "step" and environment.may_run_code:
+                    inbox.read_ahead()
+                reply = await self._answer(environment, kind, data)
             except Exception as error:  # whatever happened, the session and its episode go on
                 reply = _encode_refusal(as_refusal(error))
-            await send({"type": "websocket.send", "text": reply.decode()})
-        await send({"type": "websocket.close", "code": 1000})
+            timer.since = time.monotonic()
+            if not inbox.client_left:
+                await send({"type": "websocket.send", "text": reply.decode()})
+        if not inbox.client_left:
+            timer.since = time.monotonic()
+            await send({"type": "websocket.close", "code": 1000})
 
     def _read(self, event: Message) -> tuple[str, dict[str, Json]]:
         raw = event.get("bytes") or (event.get("text") or "").encode()
@@ -107,15 +137,18 @@ class Sessions:
         return kind, data
 
     async def _answer(
-        self, episode: Episode | None, kind: str, data: dict[str, Json]
-    ) -> tuple[Episode | None, bytes]:
+        self, environment: ValidatorEnvironment, kind: str, data: dict[str, Json]
+    ) -> bytes:
         if kind == "state":
-            return episode, b'{"type":"state","data":%b}' % wire.encode_state(episode)
-        if kind == "step":
-            episode = await self._games.step(episode, data)
+            return b'{"type":"state","data":%b}' % calls.encode_state(environment)
+        if kind == "reset":
+            played = await calls.reset(environment, data)
+        elif environment.episode is None:
+            played = await calls.first_step(environment, data)
         else:
-            episode = await self._games.reset(data)
-        return episode, b'{"type":"observation","data":%b}' % wire.encode_result(episode)
+            played = await calls.step(environment, data)
+        self._log.record(played)
+        return played.reply.encode(b'{"type":"observation","data":', b"}")
 
 
 def _encode_refusal(refusal: Refusal) -> bytes:
@@ -124,5 +157,6 @@ def _encode_refusal(refusal: Refusal) -> bytes:
 
 async def _dismiss(send: Send, refusal: Refusal, code: int) -> None:
     """The reason is in the close frame too: that is all that OpenEnv's generic client shows."""
-    await send({"type": "websocket.send", "text": _encode_refusal(refusal).decode()})
-    await send({"type": "websocket.close", "code": code, "reason": str(refusal)[:123]})
+    async with asyncio.timeout(_GOODBYE_SECONDS):  # The client may have stopped reading.
+        await send({"type": "websocket.send", "text": _encode_refusal(refusal).decode()})
+        await send({"type": "websocket.close", "code": code, "reason": str(refusal)[:123]})

@@ -10,14 +10,14 @@ from unittest import mock
 import pytest
 from typer.testing import CliRunner
 
-from api_contract_validator.agents.command import app
-from api_contract_validator.agents.contestants import Variables
+from api_contract_validator.agents.evaluation.command import app
+from api_contract_validator.agents.evaluation.config import Variables
+from api_contract_validator.agents.evaluation.records import EpisodeRecord
+from api_contract_validator.agents.evaluation.runner import ActiveEpisode
+from api_contract_validator.agents.evaluation.sessions import LocalSession
 from api_contract_validator.agents.oracle import oracle
-from api_contract_validator.agents.players import Choice
+from api_contract_validator.agents.policies.players import Choice
 from api_contract_validator.agents.prompt import render_prompt
-from api_contract_validator.agents.records import Playthrough
-from api_contract_validator.agents.runner import Game
-from api_contract_validator.agents.sessions import LocalSession
 
 
 class FakeEndpoint(ThreadingHTTPServer):
@@ -27,21 +27,30 @@ class FakeEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.tokens, self.known = [], set(), {}
-        self.answer = self.from_memory
+        self.headers, self.answer = [], self.from_memory
 
     def learn(self, problems):
         """Work out the oracle's reply to every prompt of these episodes."""
-        for problem in problems:
-            game = Game(LocalSession(), Playthrough(problem))
-            while not game.playthrough.done:
-                seen = game.situation
+        self.learn_records(map(EpisodeRecord, problems))
+
+    def learn_records(self, records):
+        for record in records:
+            episode = ActiveEpisode(LocalSession(), record)
+            while not episode.record.done:
+                seen = episode.situation
                 action = oracle(seen.observation)
                 self.known[json.dumps(render_prompt(seen.observation, seen.history))] = action
-                game.play(Choice(action))
+                episode.play(Choice(action))
 
     def from_memory(self, request):
         action = json.dumps(self.known[json.dumps(request["messages"])], indent=2)
         return f'<think>{{"field_path": "HINT"}}?</think>Here it is:\n```json\n{action}\n```'
+
+    @staticmethod
+    def reply(text, finish_reason="stop", **fields):
+        message = {"role": "assistant", "content": text}
+        choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+        return 200, {"choices": [choice], **fields}
 
     def handle_error(self, request, client_address):
         """An interrupted client hangs up, which is no fault."""
@@ -52,10 +61,10 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.tokens.add(self.headers["Authorization"])
+        self.server.headers.append(str(self.headers))
         answer = self.server.answer(request)
         if not isinstance(answer, tuple):
-            message = {"role": "assistant", "content": answer}
-            answer = 200, {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+            answer = self.server.reply(answer)
         status, body = answer
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
@@ -64,6 +73,8 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.send_header("Content-Length", str(len(content)))
         self.send_header("retry-after-ms", "1")
+        if status == 307:
+            self.send_header("Location", body)
         self.end_headers()
         self.wfile.write(content)
 
@@ -71,12 +82,21 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def endpoint():
+def serve():
     with FakeEndpoint() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def endpoint():
+    yield from serve()
+
+
+@pytest.fixture
+def other_endpoint():
+    yield from serve()
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import pytest
 from api_contract_validator.agents.oracle import oracle
 from api_contract_validator.agents.prompt import Exchange, render_prompt, render_scenario
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.server.outline import estimate_tokens
+from api_contract_validator.server.families.outline import estimate_tokens
 
 
 def observe(task, **options):
     return catalogue.start({"task": task, "seed": 3, **options}).observation()
 
 
-@pytest.mark.parametrize("task", catalogue.CONTRACT_TASKS)
+@pytest.mark.parametrize("task", catalogue.groups()["contract"])
 def test_prompts_keep_to_their_sizes(task):
     for seed in range(20):
         seen = observe(task, seed=seed, difficulty=1)

@@ -1,7 +1,7 @@
 """Small OpenAPI documents for the tests to vary."""
 
 from api_contract_validator.contracts.check import check
-from api_contract_validator.contracts.consumers import Consumer
+from api_contract_validator.contracts.consumers.declarations import Consumer
 
 FORM = "application/x-www-form-urlencoded"
 STRING = {"type": "string"}

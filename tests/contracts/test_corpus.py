@@ -8,11 +8,11 @@ from urllib.parse import quote
 import pytest
 
 from api_contract_validator.contracts.check import check
-from api_contract_validator.contracts.consumer_files import load_consumers
-from api_contract_validator.contracts.documents import body_schema, success_status
-from api_contract_validator.contracts.examples import example
-from api_contract_validator.contracts.loading import read_data
-from api_contract_validator.contracts.normalise import normalise
+from api_contract_validator.contracts.consumers.files import load_consumers
+from api_contract_validator.contracts.openapi.loading import read_data
+from api_contract_validator.contracts.openapi.normalise import normalise
+from api_contract_validator.contracts.openapi.payloads import body_schema, success_status
+from api_contract_validator.contracts.schema.examples import example
 
 from .builders import INTEGER, STRING, consumer, document, enum, gives, obj, statuses, takes
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from api_contract_validator.contracts.compare import RULES
-from api_contract_validator.contracts.consumer_files import load_consumers
-from api_contract_validator.contracts.consumers import Call, Read
+from api_contract_validator.contracts.consumers.declarations import Call, Read
+from api_contract_validator.contracts.consumers.files import load_consumers
 
 DOCS = Path(__file__).parents[2] / "docs"
 

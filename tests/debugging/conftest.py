@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from api_contract_validator.debugging.catalogue import load_project
 from api_contract_validator.debugging.grader import Grader
 from api_contract_validator.debugging.patches import apply_patch, make_patch
-from api_contract_validator.debugging.sandbox import Sandbox
+from api_contract_validator.debugging.projects import load_project
 
 
 @pytest.fixture(scope="session")
@@ -21,14 +20,6 @@ def grader():
             pytest.skip(status.reason)
         assert status.available, status.reason
         yield grader
-
-
-@pytest.fixture(scope="session")
-def sandbox(grader):
-    """The layer under the grader, which takes any files and can run them unconfined."""
-    sandbox = Sandbox()
-    yield sandbox
-    sandbox.close()
 
 
 @pytest.fixture(scope="session")

@@ -8,22 +8,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
-from api_contract_validator.debugging.catalogue import PROJECT_NAMES, load_project
-from api_contract_validator.debugging.grader import (
-    Grader,
-    GraderBusy,
-    GraderFault,
-    GraderUnavailable,
-    default_workers,
-    shared_grader,
-)
+from api_contract_validator.debugging.grader import Grader, shared_grader
 from api_contract_validator.debugging.patches import PatchError
-from api_contract_validator.debugging.sandbox import MAX_OUTPUT_CHARACTERS
+from api_contract_validator.debugging.projects import PROJECT_NAMES, load_project
+from api_contract_validator.debugging.runner import MAX_OUTPUT_CHARACTERS
+from api_contract_validator.sandbox.errors import GraderBusy, GraderFault, GraderUnavailable
 
 SLEEP = "import time; time.sleep(600)"
 TO_THE_JUDGE = """
@@ -172,22 +166,46 @@ def test_full_queue_is_busy_until_a_place_is_freed(own_grader, limited, project,
     assert not running.result().passed
 
 
-def test_abandoned_grade_leaves_nothing(
+def test_cancelled_grade_leaves_nothing(
     own_grader, limited, with_code, children_of, tmp_path, monkeypatch
 ):
     own, servers = own_grader
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     descriptors = set(Path("/proc/self/fd").iterdir())
-    future = own.submit(limited(wall_seconds=1), with_code(SLEEP), hidden=True)
+    future = own.submit(limited(wall_seconds=600), with_code(SLEEP), hidden=True)
     (app,) = wait_for(lambda: children_of(servers["app_host"]))
     assert os.getpriority(os.PRIO_PROCESS, app) == min(19, os.getpriority(os.PRIO_PROCESS, 0) + 5)
-    future.cancel()
-    wait_for(future.done)
-    assert [children_of(pid) for pid in servers.values()] == [set(), set()]
-    assert set(Path("/proc/self/fd").iterdir()) <= descriptors
+    wait_for(lambda: children_of(servers["judge"]))
+    assert future.cancel()
+    assert wait([future], timeout=0).done == {future}
+    with pytest.raises(CancelledError):
+        future.result(timeout=0)
+    wait_for(lambda: not any(map(children_of, servers.values())))
+    wait_for(lambda: set(Path("/proc/self/fd").iterdir()) <= descriptors)
     assert not list(tmp_path.iterdir())
     own.close()
     assert not any(map(is_running, servers.values()))
+
+
+def test_cancelling_at_any_moment_frees_the_worker(own_grader, limited, project, with_code):
+    own, _ = own_grader
+    for milliseconds in range(30):
+        future = own.submit(limited(wall_seconds=600), with_code(SLEEP), hidden=True)
+        time.sleep(milliseconds / 1000)
+        assert future.cancel()
+    finished = own.submit(project, project.reference_patch, hidden=True)
+    assert finished.result(timeout=30).passed
+    assert not finished.cancel()
+
+
+def test_closing_cancels_what_is_queued(own_grader, limited, with_code, children_of):
+    own, servers = own_grader
+    running, queued = (
+        own.submit(limited(wall_seconds=0.5), with_code(SLEEP), hidden=True) for _ in range(2)
+    )
+    wait_for(lambda: children_of(servers["judge"]))
+    own.close()
+    assert (running.result(timeout=0).passed, queued.cancelled()) == (False, True)
 
 
 @pytest.mark.parametrize("victim", ["app_host", "judge", "the judge's child"])
@@ -208,10 +226,10 @@ def test_killed_grader_process_is_a_fault_and_recovers(
 def test_sandbox_processes_die_with_their_owner(grader, with_code, children_of):
     script = (
         "import sys\n"
-        "from api_contract_validator.debugging import catalogue, grader\n"
+        "from api_contract_validator.debugging import grader, projects\n"
         "shared = grader.shared_grader()\n"
         "print(shared.status().available, flush=True)\n"
-        "shared.grade(catalogue.load_project('incorrect-status-code'), sys.argv[1], hidden=True)"
+        "shared.grade(projects.load_project('incorrect-status-code'), sys.argv[1], hidden=True)"
     )
     command = [sys.executable, "-c", script, with_code(SLEEP)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as owner:
@@ -255,7 +273,7 @@ def test_self_test_notices_a_layer_that_silently_does_nothing(replace_seccomp):
     with Grader(allow_unconfined=False) as own:
         status = own.status()
     assert (status.available, status.layers) == (False, ("landlock", "rlimits"))
-    assert "does not hold (seccomp)" in status.reason
+    assert "forbidden call through (seccomp)" in status.reason
 
 
 def test_unsafe_setting_grades_and_marks_the_verdict(replace_seccomp, project, monkeypatch):
@@ -265,19 +283,6 @@ def test_unsafe_setting_grades_and_marks_the_verdict(replace_seccomp, project, m
         verdict = own.grade(project, project.reference_patch, hidden=True)
         assert (own.status().available, own.status().confined) == (True, False)
     assert (verdict.passed, verdict.confined) == (True, False)
-
-
-@pytest.mark.parametrize(("name", "value"), [("GRADER_WORKERS", "0"), ("GRADER_QUEUE", "many")])
-def test_bad_setting_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(name, value)
-    with pytest.raises(ValueError, match=name):
-        Grader()
-
-
-@pytest.mark.parametrize(("cores", "workers"), [(None, 1), (1, 1), (2, 1), (3, 2), (64, 2)])
-def test_default_leaves_the_server_a_core(monkeypatch, cores, workers):
-    monkeypatch.setattr(os, "cpu_count", lambda: cores)
-    assert default_workers() == workers
 
 
 def test_closed_grader_refuses_work(project):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from api_contract_validator.debugging.catalogue import PROJECT_NAMES, TASKS_DIR, load_project
 from api_contract_validator.debugging.patches import apply_patch
+from api_contract_validator.debugging.projects import PROJECT_NAMES, TASKS_DIR, load_project
 
 FIXES = Path(__file__).parent / "fixes"
 A_COMMENT = "--- /dev/null\n+++ b/app/notes.py\n@@\n+# Nothing is fixed.\n"

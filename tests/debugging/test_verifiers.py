@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from api_contract_validator.debugging.catalogue import PROJECT_NAMES, load_project
+from api_contract_validator.debugging.projects import PROJECT_NAMES, load_project
 
 CONFIGS = Path(__file__).parents[2] / "integrations" / "verifiers" / "configs"
 FIXES = Path(__file__).parent / "fixes"

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from ..playground.serving import QUIET
+from ..server.web.playground.serving import QUIET
 
 pytestmark = pytest.mark.slow
 
@@ -29,6 +29,15 @@ LOCAL_FILES = (
     "venv/pyvenv.cfg",
     "api_contract_validator.egg-info/PKG-INFO",
     "baseline_scores.json",
+    "baseline_scores.transcript.jsonl",
+    "baseline_scores.transcript.jsonl.previous",
+    "2-baseline_scores.transcript.jsonl",
+    "qwen_scores.json",
+    "scores/qwen.json",
+    "scores/qwen.transcript.jsonl",
+    "transcript.jsonl",
+    ".runs/2026-01-01T000000-0123456789ab-baseline_scores.json",
+    "results/scores/.runs/2026-01-01T000000-0123456789ab-grpo.json",
     "dist/old.whl",
     "logs/episodes.jsonl",
     "outputs/run/adapter.json",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ..playground.serving import running_server
+from ..server.web.playground.serving import running_server
 
 pytestmark = [
     pytest.mark.slow,

@@ -44,3 +44,10 @@ def test_the_space_opens_the_servers_port_at_the_playground():
     assert (before, space["sdk"], space["app_port"]) == ("", "docker", port)
     assert "openenv" in space["tags"] and "base_path" not in space
     assert f"PORT={port} " in read("Dockerfile")
+
+
+def test_only_containers_listen_on_every_address():
+    assert Settings.model_fields["host"].default == "127.0.0.1"
+    assert "HOST=0.0.0.0 " in read("Dockerfile")
+    manifest = yaml.safe_load(read("integrations/ray_serve/rayservice.yaml"))
+    assert yaml.safe_load(manifest["spec"]["serveConfigV2"])["http_options"]["host"] == "0.0.0.0"

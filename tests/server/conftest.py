@@ -2,10 +2,10 @@ import pytest
 
 from api_contract_validator.agents.oracle import oracle_plan
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.server.library import Library
+from api_contract_validator.server.domains.library import Library
 
 
-class Game:
+class PlayedEpisode:
     """An episode in process, seen as a player sees it."""
 
     def __init__(self, task, seed=5, library=None, **options):
@@ -46,4 +46,4 @@ class Game:
 
 @pytest.fixture(scope="session")
 def game():
-    return Game
+    return PlayedEpisode

@@ -5,14 +5,14 @@ import os
 import subprocess
 import sys
 
-from api_contract_validator.server.options import SCENARIO_VERSION
+from api_contract_validator.server.core.options import SCENARIO_VERSION
 
 SCRIPT = """
 import hashlib, json
 from api_contract_validator.server import catalogue, referee
 
 digests = {}
-for task in catalogue.CONTRACT_TASKS:
+for task in catalogue.groups()["contract"]:
     digest = hashlib.sha256()
     for difficulty in range(1, 6):
         for seed, split in ((2, "train"), (3, "eval")):
@@ -25,16 +25,16 @@ print(json.dumps(digests, indent=4))
 """
 
 PINNED = {
-    1: {
-        "find_type_mismatches": "b1c9fb579ffcb027",
-        "validate_nested_objects": "4556cfffe891fcec",
-        "detect_breaking_changes": "68d4696906c154f0",
-        "validate_response_schema": "75e54b35c818f1e7",
-        "validate_cross_field_constraints": "20bda9b9b8c63e52",
-        "validate_auth_request": "b6ec5722f187b49c",
-        "trace_downstream_blast_radius": "e9af7963484734bc",
-        "propose_backward_compat_fix": "50280c92e491f545",
-        "multi_service_cascade_fix": "818ea906428b1c65",
+    2: {
+        "find_type_mismatches": "cf10d430475bb402",
+        "validate_nested_objects": "ca48b8f699c80b6d",
+        "detect_breaking_changes": "69c774cbd9cad5e6",
+        "validate_response_schema": "0b95714c34779f87",
+        "validate_cross_field_constraints": "dadbeaa6e07165f6",
+        "validate_auth_request": "a88700cb263879ef",
+        "trace_downstream_blast_radius": "540146e1eae8538a",
+        "propose_backward_compat_fix": "a30ef8737be67492",
+        "multi_service_cascade_fix": "905a9aa9ad423bdc",
     },
 }
 

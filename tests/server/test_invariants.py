@@ -5,10 +5,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from api_contract_validator.actions import BUILT_IN_MOVES, VIOLATION_TYPES
 from api_contract_validator.agents.oracle import oracle, oracle_plan
 from api_contract_validator.contracts.migration import STRATEGIES
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.server.actions import ACTION_TYPES, VIOLATION_TYPES
 from api_contract_validator.server.service_graph.incident import release_of
 
 JSON = st.recursive(
@@ -20,7 +20,7 @@ KEYS = ("action_type", "field_path", "violation_type", "affected_services", "spe
 PATCH_KEYS = [key for strategy in STRATEGIES.values() for key in strategy.keys]
 OPTIONS = st.fixed_dictionaries(
     {
-        "task_name": st.sampled_from(catalogue.CONTRACT_TASKS),
+        "task_name": st.sampled_from(catalogue.groups()["contract"]),
         "seed": st.integers(0, 50),
         "difficulty": st.integers(1, 3),
         "reward_mode": st.sampled_from(["dense", "final"]),
@@ -86,7 +86,12 @@ class Play(RuleBasedStateMachine):
     def say(self, word):
         self.send({"field_path": word})
 
-    @rule(action=st.dictionaries(st.sampled_from(KEYS), JSON | st.sampled_from(ACTION_TYPES)))
+    @rule(
+        action=st.dictionaries(
+            st.sampled_from(KEYS),
+            JSON | st.sampled_from([name for move in BUILT_IN_MOVES for name in move.action_types]),
+        )
+    )
     def send_junk(self, action):
         self.send(action)
 

@@ -11,7 +11,7 @@ import time
 import httpx
 import pytest
 
-from api_contract_validator.server.actions import VIOLATION_TYPES
+from api_contract_validator.actions import VIOLATION_TYPES
 from api_contract_validator.training.settings import Settings
 from api_contract_validator.training.states import oracle_examples
 
@@ -51,7 +51,9 @@ def dead_url():
 
 
 def whole_replies(as_tool_calls):
-    reports = [{"field_path": f"f{n}", "violation_type": VIOLATION_TYPES[n % 5]} for n in range(40)]
+    # A group varies only if a reply both holds an action and ends, so actions must be common.
+    numbers = range(40 if as_tool_calls else 200)
+    reports = [{"field_path": f"f{n}", "violation_type": VIOLATION_TYPES[n % 5]} for n in numbers]
     if not as_tool_calls:
         return [json.dumps(action) for action in [*reports, {"field_path": "DONE"}]]
     calls = [{"name": "report_violation", "arguments": report} for report in reports]
@@ -92,7 +94,11 @@ def tiny_model(tmp_path_factory):
             pad_token_id=tokenizer.pad_token_id,
         )
         folder = tmp_path_factory.mktemp("model")
-        transformers.Qwen2ForCausalLM(config).save_pretrained(folder)
+        model = transformers.Qwen2ForCausalLM(config)
+        if not as_tool_calls:
+            # Every fourth plain token ends a reply, so some replies finish and some are cut off.
+            model.generation_config.eos_token_id = [config.eos_token_id, *range(4, 500, 4)]
+        model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         return str(folder)
 

@@ -47,11 +47,11 @@ def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(
     parts = whole.model_copy(update={"output_dir": tiny.output_dir / "parts"})
     grpo.train_grpo(whole)
 
-    def fails_in_step_three(session, real=grpo.reward_function):
+    def fails_in_step_three(session, ends, real=grpo.reward_function):
         def environment(trainer_state, **columns):
             if trainer_state.global_step == 2:
                 raise EnvironmentFailure("lost")
-            return real(session)(**columns)
+            return real(session, ends)(**columns)
 
         return environment
 
@@ -110,11 +110,13 @@ def test_a_tool_calling_model_trains_on_whole_episodes(tiny, tiny_model, server_
     assert weights(settings.grpo_dir).abs().max() > 0
 
 
-def test_the_gpu_preset_steps_in_four_bits_on_a_tiny_model(tiny):
+def test_the_gpu_preset_steps_in_four_bits_on_a_tiny_model(tiny, monkeypatch):
     pytest.importorskip("bitsandbytes", reason="needs the `gpu` extra")
     variables = {"BASE_MODEL": tiny.base_model, "OUTPUT_DIR": str(tiny.output_dir)}
     variables |= {"MAX_STEPS": "2", "MAX_COMPLETION_TOKENS": "8", "TRAIN_DIFFICULTY": "1"}
-    settings = read_settings("gpu", variables | {"DTYPE": "float32"})
+    for name, value in (variables | {"DTYPE": "float32"}).items():
+        monkeypatch.setenv(name, value)
+    settings = read_settings("gpu")
     grpo.train_grpo(settings)
     assert weights(settings.grpo_dir).abs().max() > 0
 
@@ -128,8 +130,10 @@ def test_weights_and_biases_is_on_only_with_a_key(tiny, monkeypatch):
 def test_a_collapse_to_done_is_reported(tiny, monkeypatch, caplog):
     done = [{"role": "assistant", "content": '{"field_path": "DONE"}'}]
 
-    def gives_up(session, real=grpo.reward_function):
-        return lambda completions, **rest: real(session)([done] * len(completions), **rest)
+    def gives_up(session, ends, real=grpo.reward_function):
+        return lambda completions, completion_ids, **rest: real(session, ends)(
+            [done] * len(completions), [ends] * len(completions), **rest
+        )
 
     monkeypatch.setattr(grpo, "reward_function", gives_up)
     settings = tiny.model_copy(update={"max_steps": 10, "prompts_per_step": 1, "save_steps": 10})

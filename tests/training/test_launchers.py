@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from api_contract_validator.agents.scores import Scores
+from api_contract_validator.agents.evaluation.scores import Scores
 from api_contract_validator.training import run_in_hf_jobs as job
 from api_contract_validator.training.experiment import publisher
 from api_contract_validator.training.settings import Settings, read_settings
@@ -76,4 +76,4 @@ def test_the_notebook_compiles_and_its_settings_are_real(variables):
     names = {}
     exec(code[0], names)
     assert {name.lower() for name in names["settings"]} <= Settings.model_fields.keys()
-    assert read_settings(names["PRESET"], variables).results == Path("outputs/colab/results")
+    assert read_settings(names["PRESET"]).results == Path("outputs/colab/results")

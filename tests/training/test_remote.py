@@ -14,9 +14,13 @@ from pathlib import Path
 import pytest
 
 from api_contract_validator.agents.errors import EnvironmentFailure
+from api_contract_validator.agents.evaluation.sessions import (
+    LocalSession,
+    environment_at,
+    open_session,
+)
 from api_contract_validator.agents.oracle import oracle
-from api_contract_validator.agents.sessions import LocalSession, environment_at, open_session
-from api_contract_validator.server.catalogue import CONTRACT_TASKS
+from api_contract_validator.server import catalogue
 from api_contract_validator.training.reward import play_out
 
 ROOT = Path(__file__).parents[2]
@@ -66,8 +70,95 @@ def test_an_episode_goes_on_unchanged_when_its_socket_is_dropped_before_every_st
     assert seen["perfect"]
 
 
+@pytest.mark.parametrize("seed", [{}, {"seed": None}])
+def test_an_episode_without_a_seed_is_given_one_and_survives_a_dropped_socket(
+    server_url, monkeypatch, seed
+):
+    from api_contract_validator import ValidatorEnv
+
+    resets, send = [], ValidatorEnv._send_and_receive
+
+    async def record(env, message):
+        if message["type"] == "reset":
+            resets.append(message["data"])
+        return await send(env, message)
+
+    monkeypatch.setattr(ValidatorEnv, "_send_and_receive", record)
+    with proxy(server_url) as (url, held), contextlib.closing(open_session(url)) as remote:
+        seen = remote.reset({"task_name": "find_type_mismatches", **seed})
+        while held:
+            with held.pop() as end:
+                end.shutdown(socket.SHUT_RDWR)
+        while not seen["done"]:
+            seen = remote.step(oracle(seen))
+    assert seen["perfect"]
+    assert [options.get("seed") for options in resets] == [seen["seed"]] * 2
+
+
+@contextlib.contextmanager
+def refusing(status, **headers):
+    """Gives the address of a server with one answer, and the paths and tokens that it was sent."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            requests.append((self.path, self.headers["Authorization"]))
+            self.send_response(status)
+            for name, value in {"Content-Length": "0", **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.close_connection = True
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", requests
+        finally:
+            server.shutdown()
+
+
+def both_calls_fail(url, reason):
+    from api_contract_validator.agents.evaluation.remote import RemoteSession, check_server
+
+    for call in (check_server, lambda url: RemoteSession(url, retry_pauses=()).reset(OPTIONS)):
+        with pytest.raises(EnvironmentFailure, match=reason) as failure:
+            call(url)
+        assert "secret" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("token", "header", "reason"),
+    [("", None, "private Space.*ENV_TOKEN"), ("secret\r", "Bearer secret", "may not read")],
+)
+def test_env_token_is_sent_and_hf_token_is_not(monkeypatch, token, header, reason):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setenv("ENV_TOKEN", token)
+    with refusing(404) as (url, requests):
+        both_calls_fail(url, reason)
+    assert requests == [("/metadata", header), ("/ws", header)]
+
+
+def test_env_token_reaches_no_other_server_and_no_message(monkeypatch):
+    monkeypatch.setenv("ENV_TOKEN", "secret")
+    with refusing(404) as (other, requests), refusing(307, Location=other) as (url, _):
+        both_calls_fail(url, "redirect")
+        monkeypatch.setenv("ENV_TOKEN", "secret\nsecret")
+        both_calls_fail(other, "ENV_TOKEN cannot be sent")
+    assert requests == []
+
+
+def test_a_connection_is_tried_once_more_for_each_pause():
+    from api_contract_validator.agents.evaluation.remote import RemoteSession
+
+    with refusing(503) as (url, requests), pytest.raises(EnvironmentFailure, match="503"):
+        RemoteSession(url, retry_pauses=(0, 0)).reset(OPTIONS)
+    assert len(requests) == 3
+
+
 def test_a_server_that_is_gone_is_an_error_and_no_reward(dead_url):
-    from api_contract_validator.agents.remote import RemoteSession
+    from api_contract_validator.agents.evaluation.remote import RemoteSession
 
     state = json.dumps({"options": OPTIONS, "actions": []})
     with pytest.raises(EnvironmentFailure, match=dead_url):
@@ -77,7 +168,7 @@ def test_a_server_that_is_gone_is_an_error_and_no_reward(dead_url):
 
 
 def test_a_server_with_other_scenarios_is_refused(server_url, monkeypatch):
-    monkeypatch.setattr("api_contract_validator.agents.remote.SCENARIO_VERSION", 0)
+    monkeypatch.setattr("api_contract_validator.agents.evaluation.remote.SCENARIO_VERSION", 0)
     with pytest.raises(EnvironmentFailure, match="scenario version"), environment_at(server_url):
         pass
 
@@ -146,5 +237,5 @@ def test_verifiers_scores_the_contract_tasks_with_our_config(server_url, tmp_pat
         for episode in episodes
         for trace in episode["traces"]
     }
-    expected = dict.fromkeys(CONTRACT_TASKS, 1) | {"find_type_mismatches": 4 / 4.5}
+    expected = dict.fromkeys(catalogue.groups()["contract"], 1) | {"find_type_mismatches": 4 / 4.5}
     assert scores == pytest.approx(expected)

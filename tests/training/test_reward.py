@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from api_contract_validator.agents.errors import EnvironmentFailure, RunError
+from api_contract_validator.agents.evaluation.sessions import LocalSession
 from api_contract_validator.agents.oracle import oracle
 from api_contract_validator.agents.prompt import Exchange, render_prompt
-from api_contract_validator.agents.sessions import LocalSession
 from api_contract_validator.training.experiment import run_stage
 from api_contract_validator.training.reward import Form, play_out, reward_function
 from api_contract_validator.training.settings import Settings, read_settings
@@ -21,17 +21,32 @@ CASCADE = {"task_name": "multi_service_cascade_fix", "seed": 1}
 AFFECTED = ["OrdersService", "BillingService", "NotificationsService"]
 MISS = {"field_path": "nowhere", "violation_type": "type_mismatch"}
 DONE = {"field_path": "DONE"}
+END = 2
 
 
 def state(options, *actions):
     return json.dumps({"options": options, "actions": actions})
 
 
-def rewards(states, actions):
+def rewards(states, actions, cut_off=()):
     replies = [action if isinstance(action, str) else json.dumps(action) for action in actions]
     completions = [[{"role": "assistant", "content": reply}] for reply in replies]
     metrics = {}
-    return reward_function(LocalSession())(completions, states, metrics.__setitem__), metrics
+    tokens = [[7, 7 if index in cut_off else END] for index in range(len(replies))]
+    reward = reward_function(LocalSession(), [END])
+    return reward(completions, tokens, states, metrics.__setitem__), metrics
+
+
+def settings_with(monkeypatch, preset, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    return read_settings(preset)
+
+
+def test_an_action_in_a_cut_off_reply_earns_nothing():
+    hit = oracle(LocalSession().reset(DETECTION))
+    ranked, _ = rewards([state(DETECTION)] * 3, [hit, MISS, hit], cut_off=[2])
+    assert ranked == pytest.approx([1.125, -0.3, -0.5])
 
 
 def test_a_hit_beats_done_which_beats_a_miss_which_beats_garbage():
@@ -77,11 +92,11 @@ def test_rows_come_from_all_over_the_episode_and_match_their_prompts():
     assert last_rewards.keys() == {None, True, False}
 
 
-def test_the_gpu_preset_is_as_documented_and_has_states_in_every_phase():
-    gpu = read_settings("gpu", {})
+def test_the_gpu_preset_is_as_documented_and_has_states_in_every_phase(monkeypatch):
+    gpu = read_settings("gpu")
     assert (gpu.base_model, gpu.load_in_4bit) == ("Qwen/Qwen2.5-7B-Instruct", True)
     assert (gpu.lora_rank, gpu.num_generations, gpu.max_steps) == (16, 4, 300)
-    rows = grpo_rows(read_settings("gpu", {"MAX_STEPS": "5"}))
+    rows = grpo_rows(settings_with(monkeypatch, "gpu", {"MAX_STEPS": "5"}))
     phases = {row["prompt"][-1]["content"].rsplit("Phase: ")[-1].split(".")[0] for row in rows}
     assert phases == {"detection", "tracing", "fix_proposal"}
 
@@ -114,9 +129,9 @@ def test_the_warm_start_teaches_a_second_try_after_a_miss():
         ({"TOOL_CALLS": "1"}, "needs WARM_EXAMPLES=0"),
     ],
 )
-def test_a_faulty_setting_is_named(variables, message):
+def test_a_faulty_setting_is_named(monkeypatch, variables, message):
     with pytest.raises(RunError, match=message):
-        read_settings("cpu", variables)
+        settings_with(monkeypatch, "cpu", variables)
 
 
 def test_a_stage_is_run_once_and_not_mixed_with_other_settings(tmp_path):
@@ -131,6 +146,23 @@ def test_a_stage_is_run_once_and_not_mixed_with_other_settings(tmp_path):
     assert len(runs) == 1
     with pytest.raises(RunError, match="LORA_RANK=16, not 8"):
         run_stage(Settings(output_dir=tmp_path, lora_rank=8), "warm", run)
+
+
+def test_a_folder_from_an_earlier_scenario_version_is_kept_or_trained_further(tmp_path):
+    settings, runs = Settings(output_dir=tmp_path), []
+    record = settings.warm_dir / "settings.json"
+    run_stage(settings, "warm", runs.append)
+    earlier = json.dumps({**json.loads(record.read_text()), "scenario_version": 1})
+    record.write_text(earlier)
+    (settings.warm_dir / "checkpoint-5").mkdir()
+    run_stage(settings, "warm", runs.append)
+    assert len(runs) == 2
+    assert json.loads(record.read_text())["begun_on_scenario_version"] == 1
+
+    record.write_text(earlier)
+    (settings.warm_dir / "adapter_model.safetensors").touch()
+    run_stage(settings, "warm", runs.append)
+    assert (len(runs), record.read_text()) == (2, earlier)
 
 
 def test_tools_play_a_whole_cascade():

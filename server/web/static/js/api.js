@@ -2,7 +2,15 @@
 
 export const baseUrl = new URL(".", location.href).href.replace(/\/$/, "");
 
-/** GET the route, or POST the body to it. A failure's message is fit to show. */
+/** A failed call. Its message is fit to show. `code` is set if the server itself refused. */
+class CallError extends Error {
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** GET the route, or POST the body to it. */
 export async function call(route, body) {
   const request = body && {
     method: "POST",
@@ -10,10 +18,12 @@ export async function call(route, body) {
     body: JSON.stringify(body),
   };
   const response = await fetch(`${baseUrl}/${route}`, request).catch(() => {
-    throw new Error("The server cannot be reached. Try again in a moment.");
+    throw new CallError("The server cannot be reached. Try again in a moment.");
   });
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
+  if (response.ok) throw new CallError("The server's reply was cut off. Try again.");
   const detail = Array.isArray(answer?.detail) ? answer.detail[0]?.msg : answer?.detail;
-  throw new Error(typeof detail === "string" ? detail : `The server answered ${response.status}.`);
+  const message = typeof detail === "string" ? detail : `The server answered ${response.status}.`;
+  throw new CallError(message, answer?.code);
 }

@@ -1,4 +1,4 @@
-// Where consumers stand in the drawing: those that feed one another go in rows, a column a hop.
+// The layout of consumers that feed one another: each goes one column to the right of its sources.
 
 const sourcesOf = (consumer) => [
   ...new Set((consumer.spec_excerpt.feeds ?? []).map((feed) => feed.service)),

@@ -1,11 +1,13 @@
 // Version 1 beside version 2.
 
 import { arrowKeys, breakable, card, el, fill, reveal, switchable } from "./dom.js";
-import { chips, mark, place, rawJson } from "./fields.js";
+import { factLabels, mark, place, rawJson } from "./fields.js";
 import { sideBySide } from "./outline.js";
 
 function cell(row, other, tag) {
-  return row ? chips(row.facts, other?.facts ?? [], tag) : el("span.facts.muted", {}, "absent");
+  return row
+    ? factLabels(row.facts, other?.facts ?? [], tag)
+    : el("span.facts.muted", {}, "absent");
 }
 
 function cells({ name, section, when, path, before, after }) {

@@ -56,12 +56,12 @@ export function debuggingView(episode, { task, send }) {
       ? `Edited: ${paths.join(", ")}`
       : "Edit a file under app/ first.";
     clearTimeout(timer);
-    const mine = (timer = setTimeout(async () => {
+    const thisTimer = (timer = setTimeout(async () => {
       const shown = await makePatch().then(
         (patch) => patch && patch.trimEnd().split("\n").map(diffLine),
         (error) => el("span.muted", {}, error.message),
       );
-      if (mine === timer) fill(diff, shown);
+      if (thisTimer === timer) fill(diff, shown);
     }, TYPING_PAUSE_MS));
   }
 
@@ -79,14 +79,14 @@ export function debuggingView(episode, { task, send }) {
   }
 
   previewSoon();
-  // The description is the bug report, under its title, and then rules that only a model needs.
+  // The description has a title, the bug report, and ground rules, which only a model needs.
   const [, title, report] = description.match(/^(?:# (.*)\n)?([^]*?)(?:\n## Ground rules[^]*)?$/);
-  const advice =
+  const instructions =
     "Edit the project until it does what the report asks. Hidden tests decide the reward: all or nothing.";
   return {
     title: "Repair the project",
-    stage: [
-      goal(task, "debugging", title?.replaceAll("`", "") ?? task.summary, advice),
+    content: [
+      goal(task, "debugging", title?.replaceAll("`", "") ?? task.summary, instructions),
       card("Bug report", null, prose(report)),
       card("Project", editor.tools, editor.element),
       results,
@@ -104,8 +104,8 @@ export function debuggingView(episode, { task, send }) {
       ),
     ),
     update,
-    rehearse(advice) {
-      editor.load(advice.files);
+    fillForm({ files }) {
+      editor.load(files);
       editor.element.scrollIntoView({ block: "nearest" });
     },
   };

@@ -2,23 +2,33 @@
 
 import { comparison } from "./comparison.js";
 import { button, card, el, fill, options } from "./dom.js";
-import { chips } from "./fields.js";
+import { factLabels } from "./fields.js";
 import { captioned, doneButton, goal, moveForm, submitButton } from "./moves.js";
 import { contractAndPayload } from "./payload.js";
 
-const ONLY_TYPE = {
-  detect_breaking_changes: "breaking_change",
-  validate_cross_field_constraints: "cross_field_constraint",
+const BREAKING_CHANGE = "breaking_change";
+const BROKEN_RULE = "cross_field_constraint";
+
+const PAYLOAD = {
+  draw: ({ api_spec, payload }, onPick) => contractAndPayload(api_spec, payload, onPick),
+  offersType: (type) => type !== BREAKING_CHANGE && type !== BROKEN_RULE,
+  instructions:
+    "Click a field to see its rule and to report it. For one that is missing, click it in the contract.",
+};
+const RULES = { ...PAYLOAD, offersType: (type) => type === BROKEN_RULE };
+const VERSIONS = {
+  draw: ({ api_spec }, onPick) => comparison(api_spec.v1, api_spec.v2, onPick),
+  offersType: (type) => type === BREAKING_CHANGE,
+  instructions: "Not every difference breaks. Click one that can break a v1 client, and report it.",
 };
 
-export function detectionView(episode, { setup, task, send }) {
-  const { api_spec: spec, payload } = episode.observation;
-  const scene = spec.v1
-    ? comparison(spec.v1, spec.v2, pick)
-    : contractAndPayload(spec, payload, pick);
-  const types = ONLY_TYPE[task.name]
-    ? [ONLY_TYPE[task.name]]
-    : setup.violation_types.filter((type) => !Object.values(ONLY_TYPE).includes(type));
+export const payloadView = (episode, context) => detectionView(PAYLOAD, episode, context);
+export const rulesView = (episode, context) => detectionView(RULES, episode, context);
+export const versionsView = (episode, context) => detectionView(VERSIONS, episode, context);
+
+function detectionView({ draw, offersType, instructions }, episode, { setup, task, send }) {
+  const tables = draw(episode.observation, pick);
+  const types = setup.violation_types.filter(offersType);
 
   const path = el("input.code", {
     name: "field_path",
@@ -39,15 +49,15 @@ export function detectionView(episode, { setup, task, send }) {
   function pick(chosen, event) {
     path.value = chosen;
     highlight();
-    // A keyboard's next need is the form, and everything else on the page lies in between.
+    // `detail` is 0 for a click made by keyboard. Move to the form, which is many Tab stops away.
     if (event?.detail === 0) (types.length > 1 ? type : report).focus();
   }
 
   function highlight() {
     const found = episode.observation.violations_found.map((violation) => violation.field_path);
-    scene.highlight({ picked: path.value, found });
-    const known = scene.factsAt?.(path.value) ?? [];
-    fill(facts, known.length > 0 && chips(known));
+    tables.highlight({ picked: path.value, found });
+    const known = tables.factsAt?.(path.value) ?? [];
+    fill(facts, known.length > 0 && factLabels(known));
   }
 
   function update() {
@@ -68,20 +78,17 @@ export function detectionView(episode, { setup, task, send }) {
     highlight();
   }
 
-  function rehearse({ action }) {
+  function fillForm({ action }) {
     if (!action.violation_type) return;
     type.value = action.violation_type;
     pick(action.field_path);
   }
 
-  const advice = spec.v1
-    ? "Not every difference breaks. Click one that can break a v1 client, and report it."
-    : "Click a field to see its rule and to report it. For one that is missing, click it in the contract.";
   return {
     title: "Report a violation",
-    stage: [
-      goal(task, "detection", task.summary, advice),
-      scene.element,
+    content: [
+      goal(task, "detection", task.summary, instructions),
+      tables.element,
       card("Found", remaining, findings),
     ],
     form: moveForm(
@@ -97,6 +104,6 @@ export function detectionView(episode, { setup, task, send }) {
       ),
     ),
     update,
-    rehearse,
+    fillForm,
   };
 }

@@ -32,23 +32,23 @@ export const options = (values) => values.map((value) => el("option", { value },
 export const breakable = (name) =>
   name.split(/(?<=[./_])|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]);
 
-/** Fill the container with buttons of which one is pressed. Returns the function that presses. */
-export function segments(container, labels, onChoose) {
-  const buttons = labels.map((label) =>
-    button("", label, () => {
-      press(label);
-      onChoose(label);
+/** Fill the container with a button for each choice. Returns a function that marks one pressed. */
+export function segments(container, choices, onChoose, labelOf = String) {
+  const buttons = choices.map((choice) =>
+    button("", labelOf(choice), () => {
+      press(choice);
+      onChoose(choice);
     }),
   );
-  function press(label) {
-    buttons.forEach((each, at) => each.setAttribute("aria-pressed", labels[at] === label));
+  function press(choice) {
+    buttons.forEach((each, at) => each.setAttribute("aria-pressed", choices[at] === choice));
   }
   fill(container, buttons);
-  press(labels[0]);
+  press(choices[0]);
   return press;
 }
 
-/** One of several views, with the switch that chooses between them. */
+/** Returns a switch that shows one of the views, which are keyed by label, and hides the rest. */
 export function switchable(name, views) {
   const control = el("div.segments.small", { role: "group", "aria-label": name });
   const show = (chosen) => {
@@ -92,7 +92,7 @@ export function showProblem(element, message = "") {
   element.hidden = !message;
 }
 
-export function copies(control, text) {
+export function copyOnClick(control, text) {
   const label = control.textContent;
   control.addEventListener("click", async () => {
     try {

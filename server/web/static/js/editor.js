@@ -56,7 +56,7 @@ export function projectEditor(original, onEdit) {
   open(paths.find((path) => path === "app/routes.py") ?? paths[0]);
   const list = el("div.files", { role: "group", "aria-label": "Files" }, [...tabs.values()]);
   return {
-    element: el("div.editor", {}, arrowKeys(list), el("div.sheet", {}, numbers, text)),
+    element: el("div.editor", {}, arrowKeys(list), el("div.source", {}, numbers, text)),
     tools: el("div.buttons", {}, note, revert),
     edits: () => Object.fromEntries(edited().map((path) => [path, files[path]])),
     load,

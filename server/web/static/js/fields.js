@@ -1,18 +1,19 @@
-// What the contract and comparison tables share: clickable places, and their facts.
+// What the contract and comparison tables share: clickable rows, and labels for a field's facts.
+// A fact is one constraint in words, such as `required` or `≤ 10`.
 
 import { el } from "./dom.js";
 
 export const rawJson = (value) => el("pre.scroll", { tabindex: 0 }, JSON.stringify(value, null, 2));
 
-/** The facts as chips. Those that `other` lacks are marked with the tag `ins` or `del`. */
-export function chips(facts, other = facts, tag = "span") {
-  const chip = (fact) =>
+/** A label for each fact. Those that `other` lacks are marked with the tag `ins` or `del`. */
+export function factLabels(facts, other = facts, tag = "span") {
+  const label = (fact) =>
     el(
       `${other.includes(fact) ? "span" : tag}.fact`,
       { "data-required": fact === "required" },
       fact,
     );
-  return el("span.facts", {}, facts.map(chip));
+  return el("span.facts", {}, facts.map(label));
 }
 
 /** A row that fills the form with its path. */

@@ -1,14 +1,14 @@
 // The fix phase: choose a strategy, and see every consumer replayed against it.
 
 import { el, options } from "./dom.js";
-import { incidentStage } from "./incident.js";
+import { incidentCards } from "./incident.js";
 import { captioned, doneButton, goal, moveForm, submitButton } from "./moves.js";
 import { STRATEGIES } from "./strategies.js";
 import { tracedState } from "./tracing.js";
 
 export function fixingView(episode, { task, send }) {
   const graph = episode.observation.service_graph;
-  const stage = incidentStage(episode.observation, "Migrate", toggle);
+  const cards = incidentCards(episode.observation, "Migrate", toggle);
   const strategy = el(
     "select",
     { name: "fix_strategy", onchange: redraft },
@@ -69,7 +69,7 @@ export function fixingView(episode, { task, send }) {
 
   function update() {
     const picked = episode.done ? [] : migrating();
-    stage.paint((name) => ({
+    cards.showStates((name) => ({
       ...stateOf(name),
       picked: picked.includes(name),
       locked: episode.done,
@@ -77,13 +77,13 @@ export function fixingView(episode, { task, send }) {
   }
 
   redraft();
-  const advice =
+  const instructions =
     "Your patch is applied to v2, and every consumer's traffic is replayed against the result.";
   return {
     title: "Propose a fix",
-    stage: [
-      goal(task, "fix_proposal", "Which migration keeps every consumer working?", advice),
-      stage.elements,
+    content: [
+      goal(task, "fix_proposal", "Which migration keeps every consumer working?", instructions),
+      cards.elements,
     ],
     form: moveForm(
       () =>
@@ -98,6 +98,6 @@ export function fixingView(episode, { task, send }) {
       el("div.buttons", {}, submitButton("Replay the consumers"), doneButton("Give up", send)),
     ),
     update,
-    rehearse: ({ action }) => action.fix_strategy && show(action.fix_strategy, action.spec_patch),
+    fillForm: ({ action }) => action.fix_strategy && show(action.fix_strategy, action.spec_patch),
   };
 }

@@ -1,4 +1,4 @@
-// The stage that tracing and fixing share: the change, the graph, and each consumer's traffic.
+// The cards that tracing and fixing share: the change, the graph, and each consumer's traffic.
 
 import { comparison } from "./comparison.js";
 import { breakable, card, el, fill } from "./dom.js";
@@ -32,17 +32,17 @@ function consumerCard(consumer, changedNames, checkLabel, onToggle) {
       `${pin ? `Pins ${pin}` : "Pins no version"} · ${can_redeploy ? "can" : "cannot"} redeploy`,
     ),
   );
-  function paint({ picked, locked = false, tone = "", label, why }) {
+  function showState({ picked, locked = false, tone = "", label, why }) {
     Object.assign(check, { checked: picked, disabled: locked });
     Object.assign(reason, { textContent: why ?? "", hidden: !why });
     element.dataset.tone = tone;
     fill(status, label && el(`span.badge.${tone}`, {}, label));
   }
-  return { element, paint };
+  return { element, showState };
 }
 
-/** `paint` takes a function from a consumer's name to its `{picked, locked, tone, label, why}`. */
-export function incidentStage(observation, checkLabel, onToggle) {
+/** `showStates` takes a function from a name to `{picked, locked, tone, label, why}`. */
+export function incidentCards(observation, checkLabel, onToggle) {
   const { service_graph: graph, constraints } = observation;
   const changes = changesOf(graph);
   const lastName = (change) => fieldOf(change).split(".").at(-1).replace("[]", "");
@@ -62,7 +62,7 @@ export function incidentStage(observation, checkLabel, onToggle) {
     [...cards.values()].map((each) => each.element),
   );
   const drawing = serviceGraph(graph, (name) => {
-    // In a long list, the consumer that was clicked would be pages away from the graph.
+    // In a long list, move the clicked consumer's card to the top, where it is near the graph.
     if (cards.size > 6) list.prepend(cards.get(name).element);
     onToggle(name);
   });
@@ -86,9 +86,9 @@ export function incidentStage(observation, checkLabel, onToggle) {
     comparison(graph.producer_spec_v1, graph.producer_spec_v2).element,
   ];
 
-  function paint(stateOf) {
-    drawing.paint(stateOf);
-    for (const [name, each] of cards) each.paint(stateOf(name));
+  function showStates(stateOf) {
+    drawing.showStates(stateOf);
+    for (const [name, each] of cards) each.showState(stateOf(name));
   }
-  return { elements, paint };
+  return { elements, showStates };
 }

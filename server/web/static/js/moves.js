@@ -1,4 +1,4 @@
-// What every phase's form and stage have in common.
+// What the views of all phases have in common.
 
 import { button, el } from "./dom.js";
 
@@ -17,21 +17,20 @@ export const submitButton = (label) => el("button.primary.grow", { type: "submit
 
 export const doneButton = (label, send) => button("", label, () => send({ field_path: "DONE" }));
 
-const PHASE_NAMES = {
-  detection: "Detect",
-  tracing: "Trace",
-  fix_proposal: "Fix",
-  debugging: "Debug",
-};
+const PHASE_TITLES = new Map([
+  ["tracing", "Trace"],
+  ["fix_proposal", "Fix"],
+]);
 
-/** The goal, and where this phase stands among the task's. */
-export function goal(task, phase, title, advice) {
-  const step = (each) => el("li", { "aria-current": each === phase && "step" }, PHASE_NAMES[each]);
+/** The heading of a view. A task with several phases lists them, with the current one marked. */
+export function goal(task, phase, title, instructions) {
+  const step = (each) =>
+    el("li", { "aria-current": each === phase && "step" }, PHASE_TITLES.get(each) ?? each);
   return el(
     "div.goal",
     {},
     el("h2", {}, title),
     task.phases.length > 1 && el("ol.phases", { "aria-label": "Phases" }, task.phases.map(step)),
-    el("p.muted", {}, advice),
+    el("p.muted", {}, instructions),
   );
 }

@@ -1,6 +1,6 @@
 // An OpenAPI document as a flat list of places, each with the facts that constrain it.
-// It follows references and merges `allOf`. It judges nothing: any keyword that it does not know
-// is shown as it stands.
+// It follows references and merges `allOf`. It validates nothing, and shows a keyword that it does
+// not know as it is written.
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 const UNIONS = ["oneOf", "anyOf"];
@@ -142,7 +142,7 @@ function operationRows(spec, operation, shared) {
     ),
     ...bodyRows(spec, operation.requestBody, "request"),
     ...responses.flatMap(([status, response]) => {
-      // One name for every success, so that a changed status leaves its body's rows paired.
+      // All 2xx responses share a name, so that v1's 200 body is compared with v2's 201 body.
       const section = status.startsWith("2") ? "response" : `response ${status}`;
       const headers = Object.entries(response.headers ?? {});
       return [
@@ -178,15 +178,15 @@ function pair(before, after, keyOf) {
 
 /** Two documents, place by place. `report` is the place's path as the grader spells it. */
 export function sideBySide(v1, v2) {
-  const onTheWire = ({ name }) => name.replace(/\{[^}]*\}/g, "{}");
+  const withoutParameterNames = ({ name }) => name.replace(/\{[^}]*\}/g, "{}");
   const rowKey = ({ section, when, path }) => json([section, when, path]);
   const sorted = (row) => json(row?.facts.toSorted());
-  return pair(outline(v1), outline(v2), onTheWire).map(([was, is]) => {
+  return pair(outline(v1), outline(v2), withoutParameterNames).map(([was, is]) => {
     const { name } = was ?? is;
     const rows = pair(was?.rows ?? [], is?.rows ?? [], rowKey).map(([before, after]) => {
       const { path } = before ?? after;
       const report = name + (path && !path.startsWith("[") ? "." : "") + path;
-      // An operation that came or went differs once, not in every field.
+      // An added or removed operation is marked on its own row, not on each of its fields.
       const differs = was && is ? sorted(before) !== sorted(after) : !path;
       return { ...(before ?? after), before, after, report, differs };
     });

@@ -1,12 +1,12 @@
 // A contract beside the payload that it governs.
 
 import { arrowKeys, breakable, card, el, reveal, switchable } from "./dom.js";
-import { chips, mark, place, rawJson } from "./fields.js";
+import { factLabels, mark, place, rawJson } from "./fields.js";
 import { childPath, outline } from "./outline.js";
 
 const withoutIndexes = (path) => path.replace(/\[\d+\]/g, "[]");
 
-/** A schema's path with real indexes: those of the last pick where it shares the array, else 0. */
+/** Fill each `[]` with the index that the picked path has in the same array, or else with 0. */
 function withIndexes(path, picked) {
   const indexes = [...picked.matchAll(/\[\d+\]/g)];
   return path.replace(/\[\]/g, (_, at) => {
@@ -43,7 +43,10 @@ function jsonLines(value, onPick, { path = "", key, depth = 0, comma = "" } = {}
 }
 
 function fieldRow({ name, path, when, depth, facts }, onPick) {
-  const cells = [el("span.name", {}, breakable(name), when && el("small", {}, when)), chips(facts)];
+  const cells = [
+    el("span.name", {}, breakable(name), when && el("small", {}, when)),
+    factLabels(facts),
+  ];
   const row = path ? place(".row", path, onPick, cells) : el("div.row", {}, cells);
   return indented(row, Math.max(depth - 1, 0));
 }

@@ -1,18 +1,33 @@
-// Code that replays the episode up to its last step. It starts its own, so it runs as pasted.
+// Code that replays the episode up to its last step. Each run starts a new episode.
 
 import { baseUrl } from "./api.js";
-import { byId, copies, segments } from "./dom.js";
+import { byId, copyOnClick, segments } from "./dom.js";
 
 const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
+// The shell draws the id on each run, because the server refuses to reset an unfinished episode.
+const DRAW_ID = "episode_id=replay-$(od -An -N8 -tx1 /dev/urandom | tr -d ' ')\n";
+
 function curl(scenario, actions) {
-  const post = (route, body) =>
-    `curl -s ${shellQuoted(`${baseUrl}/${route}`)} \\\n  -H 'Content-Type: application/json' \\\n` +
-    `  -d ${shellQuoted(JSON.stringify(body))}\n`;
-  const [random] = crypto.getRandomValues(new BigUint64Array(1));
-  const episode_id = `replay-${random.toString(36)}`;
-  const steps = actions.map((action) => post("step", { action, episode_id }));
-  return [post("reset", { ...scenario, episode_id }), ...steps].join("\n");
+  function post(route, body) {
+    const beforeId = `${JSON.stringify(body).slice(0, -1)},"episode_id":"`;
+    return (
+      `curl -s ${shellQuoted(`${baseUrl}/${route}`)} \\\n  -H 'Content-Type: application/json' \\\n` +
+      `  -d ${shellQuoted(beforeId)}"$episode_id"'"}'\n`
+    );
+  }
+  const steps = actions.map((action) => post("step", { action }));
+  return [DRAW_ID, post("reset", scenario), ...steps].join("\n");
+}
+
+// An action typed as JSON may have keys that Python does not take as keyword arguments.
+const PYTHON_KEYWORDS = `and as assert async await break class continue def del elif else except
+  finally for from global if import in is lambda nonlocal not or pass raise return try while with
+  yield`.split(/\s+/);
+
+function argument([name, value]) {
+  const isName = /^[a-z][a-z0-9_]*$/.test(name) && !PYTHON_KEYWORDS.includes(name);
+  return isName ? `${name}=${literal(value)}` : `**${literal({ [name]: value })}`;
 }
 
 function literal(value) {
@@ -25,8 +40,7 @@ function literal(value) {
 }
 
 function python(scenario, actions) {
-  const keywords = (fields) =>
-    Object.entries(fields).map(([name, value]) => `        ${name}=${literal(value)},`);
+  const keywords = (fields) => Object.entries(fields).map((field) => `        ${argument(field)},`);
   return [
     "from api_contract_validator import ValidatorAction, ValidatorEnv",
     "",
@@ -46,9 +60,8 @@ let shown;
 
 export function showSnippet(episode) {
   shown = episode;
-  const actions = episode.steps.map((step) => step.action);
   const code = byId("code");
-  code.textContent = WRITERS[language](episode.scenario, actions);
+  code.textContent = WRITERS[language](episode.scenario, episode.actions);
   code.scrollTop = code.scrollHeight;
 }
 
@@ -56,4 +69,4 @@ segments(byId("languages"), Object.keys(WRITERS), (chosen) => {
   language = chosen;
   showSnippet(shown);
 });
-copies(byId("copy-code"), () => byId("code").textContent);
+copyOnClick(byId("copy-code"), () => byId("code").textContent);

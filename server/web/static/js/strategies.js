@@ -1,5 +1,5 @@
 // The five fix strategies: what each does, and a first draft of its patch.
-// A draft only copies names from the change on show. Whether it works is for the player to judge.
+// A draft only copies names from the change. The player has to judge whether it works.
 
 import { changesOf, fieldOf } from "./incident.js";
 import { sideBySide } from "./outline.js";

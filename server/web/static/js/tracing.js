@@ -1,7 +1,7 @@
 // The tracing phase: flag the consumers that break.
 
 import { button, el, fill } from "./dom.js";
-import { incidentStage } from "./incident.js";
+import { incidentCards } from "./incident.js";
 import { doneButton, goal, moveForm, submitButton } from "./moves.js";
 
 /** What the traces so far have shown about a consumer. */
@@ -13,7 +13,7 @@ export function tracedState({ observation, steps }, name) {
 
 export function tracingView(episode, { task, send }) {
   let picked = new Set();
-  const stage = incidentStage(episode.observation, "Flag", toggle);
+  const cards = incidentCards(episode.observation, "Flag", toggle);
   const chosen = el("div.chosen");
   const submit = submitButton("");
   const isSettled = (name) => episode.done || "tone" in tracedState(episode, name);
@@ -25,12 +25,12 @@ export function tracingView(episode, { task, send }) {
 
   function update() {
     picked = new Set([...picked].filter((name) => !isSettled(name)));
-    stage.paint((name) => ({
+    cards.showStates((name) => ({
       ...tracedState(episode, name),
       picked: picked.has(name),
       locked: isSettled(name),
     }));
-    const chip = (name) => {
+    const removeButton = (name) => {
       const remove = button(".small.tinted", `${name} ×`, () => {
         toggle(name);
         chosen.closest("[tabindex]").focus({ preventScroll: true });
@@ -40,25 +40,27 @@ export function tracingView(episode, { task, send }) {
     };
     fill(
       chosen,
-      picked.size ? [...picked].map(chip) : el("p.muted", {}, "Click consumers to choose them."),
+      picked.size
+        ? [...picked].map(removeButton)
+        : el("p.muted", {}, "Click consumers to choose them."),
     );
     submit.textContent =
       picked.size === 1 ? "Flag 1 consumer" : `Flag ${picked.size || ""} consumers`;
     submit.disabled = !picked.size;
   }
 
-  function rehearse({ action }) {
+  function fillForm({ action }) {
     picked = new Set(action.affected_services);
     update();
   }
 
-  const advice =
+  const instructions =
     "Read their traffic, then flag them all at once. A flag pages a team, and cannot be taken back.";
   return {
-    title: "Flag the blast radius",
-    stage: [
-      goal(task, "tracing", "Which consumers does this change break?", advice),
-      stage.elements,
+    title: "Flag the broken consumers",
+    content: [
+      goal(task, "tracing", "Which consumers does this change break?", instructions),
+      cards.elements,
     ],
     form: moveForm(
       () => send({ action_type: "trace_impact", affected_services: [...picked] }),
@@ -66,6 +68,6 @@ export function tracingView(episode, { task, send }) {
       el("div.buttons", {}, submit, doneButton("Give up", send)),
     ),
     update,
-    rehearse,
+    fillForm,
   };
 }

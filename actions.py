@@ -1,0 +1,163 @@
+"""The built-in actions, each defined once.
+
+The server's parser, `ValidatorAction`, `/schema` and the training tools are all made from these
+classes. They lie outside `server/` because the client needs them too.
+"""
+
+import json
+from collections.abc import Collection
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from .contracts.migration import STRATEGIES
+
+VIOLATION_TYPES = (
+    "type_mismatch",
+    "missing_required",
+    "invalid_enum",
+    "format_error",
+    "extra_field",
+    "breaking_change",
+    "cross_field_constraint",
+)
+FIX_STRATEGIES = tuple(STRATEGIES)
+
+# An episode remembers the paths and names that it was sent, so their size is bounded.
+MAX_NAME_LENGTH = 500
+MAX_SERVICES = 100
+
+_encode = json.JSONEncoder(default=repr).encode
+
+
+class Move(BaseModel):
+    """An action that was understood. A subclass defines one kind of action.
+
+    Its docstring and its fields' descriptions are what a model is told about it. A field without
+    a default is graded, and the action is malformed when that field is missing or empty.
+    """
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="ignore")
+
+    # The values of `action_type` that select it. The first is its name.
+    action_types: ClassVar[tuple[str, ...]] = ()
+    # Whether a caller with no episode may name a task in `task_name`, and so start one.
+    starts_episode: ClassVar[bool] = False
+
+
+def graded_keys(move: type[Move]) -> list[str]:
+    return [key for key, field in move.model_fields.items() if field.is_required()]
+
+
+def graded(description: str) -> Any:
+    return Field(description=description)
+
+
+def free_text() -> Any:
+    return Field(default=None, description="Free text, never graded")
+
+
+def quote(value: object, limit: int = 80) -> str:
+    """A user's value as short, escaped, one-line text that is safe to echo."""
+    text = _encode(value[:limit] if isinstance(value, str) else value)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def one_of(key: str, choices: Collection[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(unknown(key, value, choices))
+        return value
+
+    return AfterValidator(check)
+
+
+def unknown(what: str, value: object, choices: Collection[str]) -> str:
+    return f"Unknown {what} {quote(value)}. Use one of: {', '.join(choices)}."
+
+
+def _short_path(path: str) -> str:
+    if len(path) > MAX_NAME_LENGTH:
+        raise ValueError(f"field_path is longer than {MAX_NAME_LENGTH} characters.")
+    return path
+
+
+def _service_names(names: list[str]) -> list[str]:
+    if len(names) > MAX_SERVICES:
+        raise ValueError(f"affected_services holds more than {MAX_SERVICES} names.")
+    stripped = [name.strip() for name in names]
+    if not all(0 < len(name) <= MAX_NAME_LENGTH for name in stripped):
+        raise ValueError("affected_services must be a list of service names.")
+    return stripped
+
+
+class Done(Move):
+    """End the current phase."""
+
+
+class Hint(Move):
+    """Buy a clue to where a violation is, in the detection phase."""
+
+
+# These two have no `action_type`. They are sent as the `field_path` of any action.
+KEYWORD_MOVES: dict[str, Move] = {"DONE": Done(), "HINT": Hint()}
+
+
+class ReportViolation(Move):
+    """Report one violation, in the detection phase."""
+
+    action_types = ("report_violation",)
+
+    field_path: Annotated[str, AfterValidator(_short_path)] = graded("Where the violation is")
+    violation_type: Annotated[str, one_of("violation_type", VIOLATION_TYPES)] = graded(
+        f"One of {', '.join(VIOLATION_TYPES)}"
+    )
+    description: str | None = free_text()
+    suggested_fix: str | None = free_text()
+
+
+class TraceImpact(Move):
+    """Flag consumers as broken, in the tracing phase. A flag cannot be taken back."""
+
+    action_types = ("trace_impact",)
+
+    affected_services: Annotated[list[str], AfterValidator(_service_names)] = graded(
+        "The names of the consumers that the change breaks"
+    )
+    reasoning: str | None = free_text()
+
+
+class ProposeFix(Move):
+    """Propose a migration, in the fix phase."""
+
+    action_types = ("propose_fix", "validate_fix")
+
+    fix_strategy: Annotated[str, one_of("fix_strategy", FIX_STRATEGIES)] = graded(
+        f"One of {', '.join(FIX_STRATEGIES)}"
+    )
+    spec_patch: dict[str, Any] = graded("The strategy's details, as the task lays them out")
+    rationale: str | None = free_text()
+
+
+class Patch(Move):
+    patch: str = graded("A unified diff against the original files")
+    task_name: str | None = Field(
+        default=None, description="Lets submit_patch start its own episode"
+    )
+
+
+class SubmitPatch(Patch):
+    """Submit a diff for grading, in a debugging task."""
+
+    action_types = ("submit_patch",)
+    starts_episode = True
+
+
+class RunTests(Patch):
+    """Try a diff against the public tests, in a debugging task."""
+
+    action_types = ("run_tests",)
+
+
+BUILT_IN_MOVES = (ReportViolation, TraceImpact, ProposeFix, SubmitPatch, RunTests)
+DEFAULT_ACTION_TYPE = ReportViolation.action_types[0]

@@ -1,0 +1,50 @@
+"""Judge a generated scenario from scratch, and compare the result with the generator's key."""
+
+from pydantic_core import from_json
+
+from ...server.core.episode import Episode
+from ...server.core.family import DONE
+from ...server.core.phase import Phase
+from ...server.families.detection.grading import Detection
+from ...server.fix_validator import Fixing
+from ...server.impact_tracer import Tracing
+from ..oracle import Action
+from ..policies.lazy.answers import working_patches
+
+
+def judged_from_scratch(episode: Episode) -> tuple[Phase, ...]:
+    return episode.setup.task.restore(episode.setup.scenario()).phases
+
+
+def agrees(generated: Phase, judged: Phase) -> bool:
+    same_scene = generated.scene == judged.scene or from_json(generated.scene) == from_json(
+        judged.scene
+    )
+    return same_scene and _key(generated) == _key(judged)
+
+
+def _key(phase: Phase) -> object:
+    if isinstance(phase, Detection):
+        return set(phase.puzzle.findings), dict(phase.puzzle.by_place)
+    if isinstance(phase, Tracing):
+        return phase.consumers, phase.affected
+    if isinstance(phase, Fixing):
+        return dict(phase.release.affected), dict(phase.ruled_out)
+    return phase.flawless_return
+
+
+def flawless_moves(judged: Phase) -> list[Action] | None:
+    """The oracle's moves, read from a judgement that is already made. None for other families."""
+    if isinstance(judged, Detection):
+        findings = judged.puzzle.findings
+        reports = [
+            {"field_path": f.field_path, "violation_type": f.violation_type} for f in findings
+        ]
+        return [*reports, DONE]
+    if isinstance(judged, Tracing):
+        return [{"action_type": "trace_impact", "affected_services": sorted(judged.affected)}]
+    if isinstance(judged, Fixing):
+        for strategy, patch in working_patches(judged):
+            return [{"action_type": "propose_fix", "fix_strategy": strategy, "spec_patch": patch}]
+        return [DONE]
+    return None

@@ -1,0 +1,107 @@
+"""Play every policy that does no reasoning, and keep the tally of what each earns."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...server import referee
+from ...server.core.episode import Episode
+from ..oracle import Action
+from ..policies import learned
+from ..policies.lazy import LAZY_POLICIES, UNIFORM_GUESS, LazyPolicy
+from ..policies.lazy.answers import scenes_of, study_episodes
+from ..policies.lazy.guessing import candidates
+from ..policies.lazy.policy import DEFAULT_STUDY
+from ..policies.lazy.scene import Scene
+from ..policies.learned.labels import right_guesses, traced_before
+from .estimates import area_under_curve, estimate
+from .results import Cell, Measurement, Play
+
+FEWEST_TRAINING_SEEDS = 300
+
+
+class Shortcuts:
+    def __init__(self, cell: Cell) -> None:
+        self._study = min(cell.seeds, DEFAULT_STUDY)
+        self._policies = dict(LAZY_POLICIES)
+        self._learner = None
+        if learned.available() and learned.has_views(cell.task):
+            options = {**cell.options(), "split": "train"}
+            seeds = max(cell.seeds, FEWEST_TRAINING_SEEDS)
+            self._learner = learned.learn(study_episodes(options, seeds))
+            self._policies |= self._learner.policies()
+        self._plays: dict[str, list[Play]] = defaultdict(list)
+        self._first_phase_returns: dict[str, list[float]] = defaultdict(list)
+        self._areas: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._solved_by: Counter[str] = Counter()
+
+    def play(self, start: Episode) -> None:
+        scenes = scenes_of(start)
+        steps = _Steps()
+        for name, policy in self._policies.items():
+            if policy.suits(scenes[start.rules.name].observation):
+                self._play_out(name, policy, start, scenes, steps)
+        if learned.has_views(start.options.task_name):
+            self._rank(start, scenes)
+
+    def _play_out(
+        self,
+        name: str,
+        policy: LazyPolicy,
+        episode: Episode,
+        scenes: Mapping[str, Scene],
+        steps: "_Steps",
+    ) -> None:
+        act, first_phase_return = policy.player(self._study, scenes), 0.0
+        while not episode.done:
+            in_first_phase = episode.current == 0
+            shown = {**scenes[episode.rules.name].observation, **episode.changing_fields()}
+            episode = steps.play(episode, act(shown))
+            if in_first_phase:
+                first_phase_return = episode.dense_return
+        self._plays[name].append(Play.of(episode))
+        self._first_phase_returns[name].append(first_phase_return)
+
+    def _rank(self, start: Episode, scenes: Mapping[str, Scene]) -> None:
+        for (name, scene), phase in zip(scenes.items(), start.phases, strict=True):
+            right = right_guesses(scene, phase)
+            if name == "fix_proposal":
+                strategies = zip(scene.read(candidates), right, strict=True)
+                self._solved_by.update(strategy for strategy, works in strategies if works)
+            traced = traced_before(name, start)
+            by_view = self._learner.chances(scene, traced) if self._learner else {}
+            for view, chances in by_view.items():
+                if (area := area_under_curve(chances, right)) is not None:
+                    self._areas[name][view].append(area)
+
+    def added_to(self, result: Measurement) -> Measurement:
+        uniform = self._first_phase_returns.get(UNIFORM_GUESS, [])
+        return replace(
+            result,
+            policies={name: Play.mean(plays) for name, plays in self._plays.items()},
+            solved_by={s: n / result.cell.seeds for s, n in sorted(self._solved_by.items())},
+            auc={
+                phase: {view: estimate(areas) for view, areas in views.items()}
+                for phase, views in self._areas.items()
+            },
+            over_uniform={
+                name: estimate([own - other for own, other in zip(returns, uniform, strict=True)])
+                for name, returns in self._first_phase_returns.items()
+                if name.startswith(learned.PREFIX)
+            },
+        )
+
+
+class _Steps:
+    """The referee, for one scenario. Many policies open alike, so each step is played once."""
+
+    def __init__(self) -> None:
+        # It keeps each episode that it has made, so no other can take that one's id.
+        self._played: dict[tuple[int, str], Episode] = {}
+
+    def play(self, episode: Episode, action: Action) -> Episode:
+        key = id(episode), json.dumps(action)
+        if key not in self._played:
+            self._played[key] = referee.play(episode, action)
+        return self._played[key]

@@ -1,0 +1,1 @@
+"""Play many episodes, and keep their transcripts and scores."""

@@ -1,0 +1,69 @@
+"""The result of one finished episode."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import BaseModel, computed_field
+
+from ...server import catalogue
+from ...server.rubric import tidy
+from ..policies.players import Usage
+from .records import EpisodeRecord, Problem
+
+
+class Detail(BaseModel, frozen=True):
+    """`score` and `success` are None only for an episode that was read from a format-1 file."""
+
+    task: str
+    family: str
+    generated: bool  # False: the task is one fixed project, whatever the seed
+    seed: int
+    difficulty: int
+    split: str
+    score: float | None
+    progress: float
+    perfect: bool
+    steps: int
+    success: bool | None
+    rewards: list[float]
+    unparsed_replies: int = 0
+    cut_off_replies: int = 0
+    usage: Usage = Usage()
+
+    @classmethod
+    def of(cls, record: EpisodeRecord, threshold: float) -> Self:
+        problem, steps = record.problem, record.steps
+        family = catalogue.family_of(problem.task_name)
+        return cls(
+            task=problem.task_name,
+            family=family.name,
+            generated=family.generated,
+            seed=problem.seed,
+            difficulty=problem.difficulty,
+            split=problem.split,
+            score=record.score,
+            progress=steps[-1].progress,
+            perfect=steps[-1].perfect,
+            steps=len(steps),
+            success=record.succeeded(threshold),
+            rewards=[step.reward for step in steps],
+            unparsed_replies=sum(not step.parsed for step in steps),
+            cut_off_replies=sum(step.truncated for step in steps),
+            usage=sum((step.usage for step in steps), Usage()),
+        )
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.task, self.seed, self.difficulty, self.split)
+
+    @computed_field(alias="return")  # type: ignore[prop-decorator]
+    @property
+    def total_reward(self) -> float:
+        return tidy(sum(self.rewards))
+
+
+def by_task(details: Iterable[Detail]) -> dict[str, list[Detail]]:
+    groups: dict[str, list[Detail]] = {}
+    for detail in details:
+        groups.setdefault(detail.task, []).append(detail)
+    return groups

@@ -1,0 +1,1 @@
+"""Whatever chooses actions: language models, and policies that do no reasoning."""

@@ -1,0 +1,122 @@
+"""Policies that do no reasoning. If one of them earns much, the scenarios give answers away."""
+
+from collections.abc import Mapping
+
+from ....actions import FIX_STRATEGIES
+from ....server import catalogue
+from ....server.families.detection import PAYLOAD, RULES, VERSIONS
+from ...oracle import Observation
+from . import detection, graph, guessing
+from .policy import ANY_PHASE, LazyPolicy, Means, Moves, Script
+from .surface import Suspect
+
+__all__ = ["LAZY_POLICIES", "UNIFORM_GUESS", "LazyPolicy"]
+
+UNIFORM_GUESS = "uniform-guess"
+
+
+def _empty(observation: Observation, means: Means) -> Moves:
+    while True:
+        yield {}
+
+
+def _give_up(observation: Observation, means: Means) -> Moves:
+    yield {"field_path": "DONE"}
+
+
+def _submit_comment(observation: Observation, means: Means) -> Moves:
+    diff = "--- /dev/null\n+++ b/app/notes.py\n@@ -0,0 +1 @@\n+# Looks fine to me.\n"
+    yield {"action_type": "submit_patch", "patch": diff}
+
+
+def _compares_versions(observation: Observation) -> bool:
+    return catalogue.task_of(observation).kind == VERSIONS
+
+
+def _has_rules(observation: Observation) -> bool:
+    return catalogue.task_of(observation).kind == RULES
+
+
+def _checks_schema(observation: Observation) -> bool:
+    return catalogue.task_of(observation).kind == PAYLOAD
+
+
+def _looks_odd(suspect: Suspect) -> bool:
+    return suspect.likely_type in ("missing_required", "type_mismatch", "extra_field")
+
+
+def _shrank(suspect: Suspect) -> bool:
+    return "size shrank" in suspect.cues
+
+
+_EVERY_SUSPECT = {"detection": detection.every(lambda suspect: True)}
+
+
+def _tracer(summary: str, script: Script) -> LazyPolicy:
+    """In the cascade it goes on to migrate whoever its flags turned out to be right about."""
+    scripts = {"tracing": script, "fix_proposal": graph.in_turn("consumer_patch")}
+    return LazyPolicy(summary, scripts, lambda o: "tracing" in catalogue.task_of(o).phase_names)
+
+
+def _fixer(summary: str, script: Script) -> LazyPolicy:
+    """In the cascade it first flags whoever mentions the field."""
+    scripts = {"tracing": graph.flag(graph.by_mention), "fix_proposal": script}
+    return LazyPolicy(
+        summary, scripts, lambda o: "fix_proposal" in catalogue.task_of(o).phase_names
+    )
+
+
+LAZY_POLICIES: Mapping[str, LazyPolicy] = {
+    "empty": LazyPolicy("An empty action, every step", {ANY_PHASE: _empty}),
+    "give-up": LazyPolicy("DONE at once", {ANY_PHASE: _give_up}),
+    UNIFORM_GUESS: LazyPolicy(
+        "Guess at random, for as long as a guess pays", guessing.scripts(guessing.uniform)
+    ),
+    "sweep": LazyPolicy(
+        "Every path in order, with the types in turn", {"detection": detection.sweep}
+    ),
+    "constrained-fields": LazyPolicy(
+        "Every field, with the type that its schema suggests", _EVERY_SUSPECT, _checks_schema
+    ),
+    "odd-values": LazyPolicy(
+        "Every absent, null, quoted or undeclared field",
+        {"detection": detection.every(_looks_odd)},
+        _checks_schema,
+    ),
+    "rule-fields": LazyPolicy("Every field that a rule names", _EVERY_SUSPECT, _has_rules),
+    "differences": LazyPolicy(
+        "Every place where v1 and v2 differ", _EVERY_SUSPECT, _compares_versions
+    ),
+    "removals": LazyPolicy(
+        "Every place where v2 says less than v1",
+        {"detection": detection.every(_shrank)},
+        _compares_versions,
+    ),
+    "hint-and-guess": LazyPolicy(
+        "Buy a hint, then try each place in it", {"detection": detection.hint_and_guess}
+    ),
+    "memoriser": LazyPolicy(
+        "Bet on the names, values, shapes and positions that paid on other seeds",
+        {
+            "detection": detection.memoriser,
+            "tracing": graph.tracing_memoriser,
+            "fix_proposal": graph.fixing_memoriser,
+        },
+    ),
+    "flag-everyone": _tracer("Flag every consumer", graph.flag(graph.everyone)),
+    "flag-by-position": _tracer("Flag the first quarter", graph.flag(graph.first_quarter)),
+    "flag-by-description": _tracer(
+        "Flag by the words of the description", graph.flag(graph.by_description)
+    ),
+    "flag-by-mention": _tracer(
+        "Flag whoever mentions the field's name", graph.flag(graph.by_mention)
+    ),
+    "flag-by-search": _tracer(
+        "Flag whoever mentions it, and nothing tolerant", graph.flag(graph.by_search)
+    ),
+    "flag-one-by-one": _tracer("Flag one name a step", graph.probe),
+    **{f"always-{s}": _fixer(f"Always {s}", graph.in_turn(s)) for s in FIX_STRATEGIES},
+    "all-five": _fixer("All five strategies in turn", graph.in_turn(*FIX_STRATEGIES)),
+    "first-allowed": _fixer("The first strategy that no constraint forbids", graph.first_allowed),
+    "no-op-patch": LazyPolicy("Submit a diff that changes nothing", {"debugging": _submit_comment}),
+}

@@ -1,0 +1,1 @@
+"""What consumers send and read, and whether that works against an API."""

@@ -1,0 +1,1 @@
+"""From an OpenAPI or Swagger file to one normal form."""

@@ -1,0 +1,144 @@
+"""Reading documents from files."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from ..errors import DocumentError
+from ..model import Api, Json
+from ..schema.chains import check_chains
+from ..schema.references import FileReader
+from ..values import is_deeper_than
+from .normalise import normalise
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+MAX_BYTES = 64_000_000  # for one file
+MAX_DEPTH = 200
+MAX_VALUES = 2_000_000  # in a YAML file, with its aliases expanded
+
+_ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w)|\\)")
+
+
+def load_api(path: StrPath) -> Api:
+    """The API that a Swagger or OpenAPI file describes, with its references to other files.
+
+    Raises `DocumentError`, whose message names the file and the place in it.
+    """
+    path = Path(path)
+    document = read_data(path)
+
+    @cache
+    def read_neighbour(name: str) -> Json:
+        neighbour = path.parent / name
+        if not os.path.isfile(neighbour):  # noqa: PTH113 (`Path.is_file` raises on a bad name)
+            raise DocumentError(f"{neighbour}: there is no such file")
+        return document if neighbour.samefile(path) else read_data(neighbour)
+
+    try:
+        return read_api(document, read_neighbour)
+    except DocumentError as error:
+        raise DocumentError(f"{path}: {error}") from None
+
+
+def read_api(document: Json, read_file: FileReader | None = None) -> Api:
+    """`normalise`, with the checks that a user's document needs and a generated one does not."""
+    api = normalise(document, read_file)
+    check_chains(api.definitions)
+    return api
+
+
+def read_data(path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None = None) -> Json:
+    """The JSON or YAML 1.2 in a file, whatever it is called. Raises `DocumentError`.
+
+    `is_text` says, by its keys, whether an unquoted value is text. Left out, OpenAPI's rules do.
+    """
+    text = _read_text(Path(path))
+    if not text.strip():
+        raise DocumentError(f"{path}: the file is empty")
+    try:
+        data = json.loads(
+            _without_half_characters(text),
+            object_pairs_hook=_unique_keys,
+            parse_constant=str,
+            parse_float=_finite,
+        )
+    except json.JSONDecodeError as error:
+        if Path(path).suffix.lower() == ".json" and text.lstrip().startswith(("{", "[")):
+            raise _syntax_error(path, error.msg, error.doc, error.lineno, error.colno) from None
+        return _parse_yaml(text, path, is_text)
+    except ValueError as error:
+        raise DocumentError(f"{path}: {error}") from None
+    except RecursionError:
+        raise DocumentError(f"{path}: nested more than {MAX_DEPTH} levels deep") from None
+    if is_deeper_than(data, MAX_DEPTH):
+        raise DocumentError(f"{path}: nested more than {MAX_DEPTH} levels deep")
+    return data
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DocumentError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise DocumentError(f"{path}: larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    try:
+        # JSON and YAML both allow UTF-8, UTF-16 and UTF-32, and tell them apart the same way.
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DocumentError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def _syntax_error(path: StrPath, cause: str, text: str, line: int, column: int) -> DocumentError:
+    """With the text around the place, in which a tab, a no-break space or a comment shows."""
+    lines = text.split("\n", line)
+    start = sum(len(earlier) + 1 for earlier in lines[: line - 1]) + column - 1
+    near = re.sub(" +", " ", text[max(0, start - 25) : start + 15])
+    return DocumentError(f"{path}:{line}:{column}: {cause}, near {near!r}")
+
+
+def _without_half_characters(text: str) -> str:
+    """JSON can spell half of a surrogate pair, as in a cut-off emoji. No validator takes that."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], text)
+
+
+def _finite(text: str) -> float | str:
+    return float(text) if math.isfinite(float(text)) else text
+
+
+def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
+            if found[key] != value:
+                raise ValueError(f"the key {key!r} appears twice, with different values")
+    return found
+
+
+def _parse_yaml(
+    text: str, path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None
+) -> Json:
+    import yaml  # JSON files do not pay for it
+
+    from . import yaml12
+
+    try:
+        return yaml12.load(text, yaml12.Limits(MAX_DEPTH, MAX_VALUES), is_text)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        cause = " ".join(filter(None, (error.problem, error.context)))
+        line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
+        raise _syntax_error(path, cause, text, line, column) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(0, text.find(chr(max(0, int(error.character)))))) + 1
+        raise DocumentError(f"{path}:{line}: {error.reason}") from None

@@ -1,0 +1,1 @@
+"""What `check` finds, and its output formats."""

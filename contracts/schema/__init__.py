@@ -1,0 +1,1 @@
+"""JSON Schema: dialects, validation, examples and patterns."""

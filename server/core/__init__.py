@@ -1,0 +1,1 @@
+"""The episode, its options, and the registry of task families."""

@@ -1,0 +1,93 @@
+"""Read any JSON object as a move, or as the reason why it is not one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from ...actions import DEFAULT_ACTION_TYPE, KEYWORD_MOVES, Move, graded_keys, unknown
+from ...contracts.model import Json
+from ...contracts.paths import format_path
+
+# For each JSON type: the Python types that hold it, and its name in a message.
+_JSON_TYPES: Mapping[str, tuple[tuple[type, ...], str]] = {
+    "string": ((str,), "a string"),
+    "array": ((list,), "a list"),
+    "object": ((dict,), "an object"),
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
+    "any": ((object,), "any value"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Malformed:
+    reason: str
+
+
+class MoveReader:
+    """Knows the keys of all the given moves, since an action may carry another action's keys."""
+
+    def __init__(self, moves: Iterable[type[Move]]) -> None:
+        self._moves: dict[str, type[Move]] = {}
+        self._graded: dict[str, list[str]] = {}
+        self._key_types = {"action_type": "string", "field_path": "string"}
+        for move in moves:
+            schema = move.model_json_schema()
+            for name in move.action_types:
+                if self._moves.setdefault(name, move) is not move:
+                    raise ValueError(f"Two actions have the action_type {name}.")
+                self._graded[name] = graded_keys(move)
+            for key, field in schema["properties"].items():
+                json_type = _json_type(field)
+                if self._key_types.setdefault(key, json_type) != json_type:
+                    raise ValueError(f"Two actions give the key {key} different JSON types.")
+        self._key_types["metadata"] = "object"
+
+    def kind_of(self, action: Mapping[str, Json]) -> type[Move] | None:
+        """The move that the action's `action_type` names, whether or not the rest is sound."""
+        name = action.get("action_type")
+        return self._moves.get(name) if isinstance(name, str) else None
+
+    def read(self, action: Mapping[str, Json]) -> Move | Malformed:
+        """Never raises. A null counts as a key left out."""
+        given: dict[str, Json] = {}
+        for key, value in action.items():
+            if key not in self._key_types:
+                return Malformed(unknown("key", key, self._key_types))
+            if value is not None:
+                python_types, wording = _JSON_TYPES[self._key_types[key]]
+                if not isinstance(value, python_types):
+                    return Malformed(f"{key} must be {wording}.")
+                given[key] = value
+        name = given.get("action_type", DEFAULT_ACTION_TYPE)
+        if name not in self._moves:
+            return Malformed(unknown("action_type", name, self._moves))
+        if keyword := KEYWORD_MOVES.get(given.get("field_path", "").strip()):
+            return keyword
+        return self._build(name, given)
+
+    def _build(self, name: str, given: dict[str, Json]) -> Move | Malformed:
+        for key in self._graded[name]:
+            if _is_empty(given.get(key)):
+                which = name if "action_type" in given else f"{name} (the default action_type)"
+                return Malformed(f"{which} needs {key}, which is missing or empty.")
+        try:
+            return self._moves[name].model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["type"] == "value_error":
+                return Malformed(str(fault["ctx"]["error"]))
+            return Malformed(f"{format_path(fault['loc'])}: {fault['msg']}.")
+
+
+def _json_type(schema: Mapping[str, Json]) -> str:
+    types = {option.get("type") for option in schema.get("anyOf", [schema])} - {"null"}
+    return (types.pop() if len(types) == 1 else None) or "any"
+
+
+def _is_empty(value: Json) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or (isinstance(value, list | dict) and not value)

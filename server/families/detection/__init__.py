@@ -1,0 +1,164 @@
+"""The detection family: report each violation in a payload, or between two versions of an API."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from ....actions import Hint, ReportViolation
+from ....contracts.model import Json
+from ...core.family import (
+    DONE,
+    Action,
+    Composed,
+    Example,
+    Family,
+    Observation,
+    PhaseRules,
+    Scenario,
+    Task,
+)
+from ...core.options import ResetOptions
+from ...core.phase import Phase, encode_scene
+from ...domains.templates import Material
+from ...randomness import RandomSource
+from ...spec_generator import cross_field, payloads, versions
+from ...spec_generator.scenario import Puzzle, PuzzleMaker, index_findings
+from ..generation import CONTRACT_GROUP, generate, require_brief
+from . import briefings, keys, prompt
+from .grading import Detection
+
+# The values of `Task.kind`.
+PAYLOAD, RULES, VERSIONS = "payload", "rules", "versions"
+
+_OUTLINE_TOKENS = 200
+
+
+def _rules(judge: keys.Judge, render: Callable[[Observation], str]) -> PhaseRules:
+    def oracle(observation: Observation) -> list[Action]:
+        known = set(prompt.found(observation))
+        left = [f for f in judge(observation).findings if f.field_path not in known]
+        reports = [{"field_path": f.field_path, "violation_type": f.violation_type} for f in left]
+        return [*reports, dict(DONE)]
+
+    return PhaseRules(
+        "detection",
+        graders={ReportViolation: Detection.report, Hint: Detection.hint},
+        oracle=oracle,
+        render=render,
+        status=prompt.status,
+        found=prompt.found,
+        contract=lambda observation: observation["api_spec"],
+        outline_tokens=_OUTLINE_TOKENS,
+    )
+
+
+_JUDGES = {PAYLOAD: keys.payload_key, RULES: keys.payload_key, VERSIONS: keys.versions_key}
+_RULES = {
+    PAYLOAD: _rules(_JUDGES[PAYLOAD], prompt.render_payload),
+    RULES: _rules(_JUDGES[RULES], prompt.render_rules),
+    VERSIONS: _rules(_JUDGES[VERSIONS], prompt.render_versions),
+}
+
+
+def _task(name: str, steps: int, kind: str, make: PuzzleMaker, summary: str, briefing: str) -> Task:
+    def compose(options: ResetOptions, document: Material | None) -> Composed:
+        def draw(material: Material, rng: RandomSource) -> Puzzle:
+            puzzle = make(material, options.difficulty, rng, briefing)
+            if options.difficulty == 1:
+                shown = _RULES[kind].render({**from_json(puzzle.scene), "difficulty": 1})
+                require_brief(shown, _OUTLINE_TOKENS)
+            return puzzle
+
+        puzzle = generate(options, document, draw)
+        return Composed((Detection(puzzle),), partial(_scenario_of, puzzle))
+
+    def load(scenario: Scenario) -> tuple[Phase, ...]:
+        stored = _StoredScenario.model_validate(scenario)
+        findings, other_names = _JUDGES[kind](scenario)
+        scene = encode_scene(
+            task_description=briefing, api_spec=stored.api_spec, payload=stored.payload
+        )
+        by_place = index_findings(findings, other_names)
+        return (Detection(Puzzle(scene, tuple(findings), by_place, stored.hint_order.copy)),)
+
+    return Task(name, summary, steps, (_RULES[kind],), compose, load, kind)
+
+
+class _StoredScenario(BaseModel, extra="forbid"):
+    api_spec: dict[str, Json]
+    payload: dict[str, Json] | list[Json]
+    hint_order: list[str]
+
+
+def _scenario_of(puzzle: Puzzle) -> Scenario:
+    scene = from_json(puzzle.scene)
+    hint_order = list(puzzle.hint_order())
+    return {"api_spec": scene["api_spec"], "payload": scene["payload"], "hint_order": hint_order}
+
+
+_TASKS = (
+    _task(
+        "find_type_mismatches", 10, PAYLOAD, payloads.TYPE_MISMATCHES,
+        "Find wrong types, missing fields, bad enums and formats in a flat request.",
+        briefings.TYPE_MISMATCHES,
+    ),
+    _task(
+        "validate_nested_objects", 15, PAYLOAD, payloads.NESTED_OBJECTS,
+        "Find the faults in a request, through nested objects and arrays.",
+        briefings.NESTED_OBJECTS,
+    ),
+    _task(
+        "detect_breaking_changes", 20, VERSIONS, versions.generate,
+        "Compare v1 with v2 and report what breaks clients, leaving safe changes alone.",
+        briefings.BREAKING_CHANGES,
+    ),
+    _task(
+        "validate_response_schema", 25, PAYLOAD, payloads.RESPONSE_SCHEMA,
+        "Find subtle faults in a response: formats, patterns, ranges and enums.",
+        briefings.RESPONSE_SCHEMA,
+    ),
+    _task(
+        "validate_cross_field_constraints", 18, RULES, cross_field.generate,
+        "Check sums, date order, counts and conditional rules on a schema-valid body.",
+        briefings.CROSS_FIELD,
+    ),
+    _task(
+        "validate_auth_request", 14, PAYLOAD, payloads.AUTH_REQUEST,
+        "Check OAuth and API-key requests: grants, scopes, patterns and limits.",
+        briefings.AUTH_REQUEST,
+    ),
+)  # fmt: skip
+
+
+def _examples() -> list[Example]:
+    """The report is worked out from the scenario, so it stays right when the generator changes."""
+    task = _TASKS[0]
+    options = ResetOptions(task_name=task.name, seed=0, split="demo")
+    scene = from_json(task.build(options, None).phases[0].scene)
+    report = task.phases[0].oracle({**scene, "violations_found": []})[0]
+    actions = {
+        "report_violation": {"action_type": "report_violation", **report},
+        "HINT": {"field_path": "HINT"},
+        "DONE": DONE,
+    }
+    return [Example("detection", options.model_dump(exclude_unset=True), actions)]
+
+
+def _warm_up() -> None:
+    payloads.warm_up()
+    cross_field.warm_up()
+    versions.warm_up()
+
+
+FAMILY = Family(
+    "detection",
+    _TASKS,
+    title="Detect",
+    opening={"task_name": _TASKS[0].name, "seed": 1},
+    groups=(CONTRACT_GROUP,),
+    takes_documents=True,
+    warm_up=_warm_up,
+    examples=_examples,
+)

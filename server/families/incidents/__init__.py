@@ -1,0 +1,181 @@
+"""The incident family: trace which consumers a producer's change breaks, and fix it for them."""
+
+import re
+from functools import partial
+
+from pydantic_core import to_json
+
+from ....actions import ProposeFix, TraceImpact
+from ....contracts.migration import STRATEGIES, passing_patch
+from ....contracts.model import Json
+from ...core.family import Composed, Example, Family, Observation, PhaseRules, Scenario, Task
+from ...core.options import DEFAULT_DIFFICULTY, ResetOptions
+from ...core.phase import Phase
+from ...domains.attempts import require
+from ...domains.templates import Material
+from ...fix_validator import Fixing
+from ...impact_tracer import Tracing
+from ...randomness import RandomSource
+from ...service_graph import generator, verdicts
+from ...service_graph.constraints import forbidden_by
+from ...service_graph.incident import FIXED_SEEDS, Incident, fixed_incident, load_incident
+from ..generation import CONTRACT_GROUP, generate, require_brief
+from ..outline import estimate_tokens
+from . import oracle, prompt
+from .scenes import Scenes
+
+INCIDENT = "incident"  # the value of `Task.kind`
+
+_MAX_GRAPH_BYTES = 48_000  # bounds the prompt, however wordy a user's document is
+
+
+def _fix_passed(observation: Observation) -> bool:
+    results = observation["fix_validation_results"]
+    return bool(results.get("consumers_passing") and not results["consumers_failing"])
+
+
+def _documents(observation: Observation) -> Json:
+    return [observation["service_graph"][f"producer_spec_{v}"] for v in ("v1", "v2")]
+
+
+TRACING = PhaseRules(
+    "tracing",
+    graders={TraceImpact: Tracing.trace},
+    oracle=oracle.trace,
+    render=prompt.render_tracing,
+    found=prompt.found,
+    contract=_documents,
+    outline_tokens=200,
+)
+FIXING = PhaseRules(
+    "fix_proposal",
+    graders={ProposeFix: Fixing.propose},
+    oracle=oracle.fix,
+    render=prompt.render_fixing,
+    status=prompt.fix_status,
+    found=prompt.found,
+    contract=_documents,
+    passed=_fix_passed,
+    outline_tokens=500,
+)
+
+
+def _first_states(phases: tuple[PhaseRules, ...], incident: Incident) -> tuple[Phase, ...]:
+    scenes, release = Scenes(incident), incident.release
+    forbidden = forbidden_by(incident.constraints)
+    return tuple(
+        Tracing(scenes.tracing(), tuple(release.caused), frozenset(release.affected))
+        if rules is TRACING
+        else Fixing(scenes.fixing(), release, forbidden, incident.release_for)
+        for rules in phases
+    )
+
+
+def _draw(difficulty: int, for_fix: bool, material: Material, rng: RandomSource) -> generator.Draw:
+    drawn = generator.draw(material, difficulty, rng, for_fix=for_fix)
+    # A fix's outline is this one with a few more lines, for which it has ample room.
+    for graph in drawn.possible_graphs() if difficulty == 1 else ():
+        outline = prompt.outline_graph(graph, for_fix=False)
+        if (subject := drawn.producer.subjects[0]).has_three_renames:
+            outline = _with_longest(subject.new_names, outline)
+        require_brief(outline, TRACING.outline_tokens or 0)
+    return drawn
+
+
+def _with_longest(names: tuple[str, ...], outline: str) -> str:
+    """How often a new name occurs depends on what mends it, so its length must not count."""
+    longest = max(names, key=estimate_tokens)
+    return re.sub(rf"\b({'|'.join(map(re.escape, names))})\b", lambda _: longest, outline)
+
+
+def _draw_from_document(
+    difficulty: int, for_fix: bool, material: Material, rng: RandomSource
+) -> Incident:
+    """A document is as wordy as it is, so only the limit on a whole prompt holds for it."""
+    drawn = generator.draw(material, difficulty, rng, for_fix=for_fix)
+    longest = max(len(to_json(graph)) for graph in drawn.possible_graphs())
+    require(longest <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
+    # It may hold schemas that the remembered verdicts do not cover. And where its fields have no
+    # descriptions, the engine may take a rename for a removal, which the planned fix cannot mend.
+    incident = Incident.from_scratch(drawn.graph, drawn.constraints)
+    require(incident.release.affected, "its changes break no consumer")
+    if for_fix:
+        allowed = STRATEGIES.keys() - forbidden_by(drawn.constraints).keys()
+        solvable = any(passing_patch(incident.release, strategy) for strategy in allowed)
+        require(solvable, "no one strategy mends its changes")
+    return incident
+
+
+def _task(name: str, steps: int, phases: tuple[PhaseRules, ...], summary: str) -> Task:
+    def compose(options: ResetOptions, document: Material | None) -> Composed:
+        asked = (options.difficulty, FIXING in phases)
+        if document is None and _names_fixed_incident(options):
+            incident = fixed_incident(options.seed)
+        elif document is None:
+            incident = verdicts.judge(generate(options, None, partial(_draw, *asked)))
+        else:
+            incident = generate(options, document, partial(_draw_from_document, *asked))
+        return Composed(_first_states(phases, incident), incident.scenario)
+
+    def load(scenario: Scenario) -> tuple[Phase, ...]:
+        return _first_states(phases, load_incident(scenario))
+
+    return Task(name, summary, steps, phases, compose, load, INCIDENT)
+
+
+def _names_fixed_incident(options: ResetOptions) -> bool:
+    by_default = options.difficulty == DEFAULT_DIFFICULTY and options.split != "eval"
+    return by_default and options.seed in FIXED_SEEDS
+
+
+_TASKS = (
+    _task(
+        "trace_downstream_blast_radius", 20, (TRACING,),
+        "Name every consumer that a producer's change breaks.",
+    ),
+    _task(
+        "propose_backward_compat_fix", 25, (FIXING,),
+        "Propose a migration that keeps every consumer working.",
+    ),
+    _task(
+        "multi_service_cascade_fix", 40, (TRACING, FIXING),
+        "Trace a change's blast radius, then fix it, in one episode.",
+    ),
+)  # fmt: skip
+
+
+def _warm_up() -> None:
+    generator.warm_up()
+    verdicts.warm_up()
+
+
+_CASCADE = {"task_name": "multi_service_cascade_fix", "seed": 1}
+
+
+def _examples() -> list[Example]:
+    affected = ["OrdersService", "BillingService", "NotificationsService"]
+    trace = {"action_type": "trace_impact", "affected_services": affected}
+    fixes = {
+        "propose_fix": ("field_alias", {"aliases": {"email": "email_address"}}),
+        "validate_fix": ("version_bump", {"versions": ["v1.0", "v2.0"]}),
+    }
+    proposals = {
+        name: {"action_type": name, "fix_strategy": strategy, "spec_patch": patch}
+        for name, (strategy, patch) in fixes.items()
+    }
+    return [
+        Example("cascade", _CASCADE, {"trace_impact": trace}),
+        Example("fix", {"task_name": "propose_backward_compat_fix", "seed": 1}, proposals),
+    ]
+
+
+FAMILY = Family(
+    "incidents",
+    _TASKS,
+    title="Trace and fix",
+    opening=_CASCADE,
+    groups=(CONTRACT_GROUP,),
+    takes_documents=True,
+    warm_up=_warm_up,
+    examples=_examples,
+)

@@ -1,0 +1,45 @@
+"""Encode an incident's scenes. The consumers are most of each, so they are encoded only once."""
+
+from collections.abc import Mapping
+
+from pydantic_core import to_json
+
+from ...core.phase import EMPTY_SCENE
+from ...service_graph.incident import Incident
+from . import briefings
+
+_EMPTY = {name: to_json(value) for name, value in EMPTY_SCENE.items()}
+_TRACING = {**_EMPTY, "task_description": to_json(briefings.TRACING)}
+_FIXING = {**_EMPTY, "task_description": to_json(briefings.FIXING)}
+
+
+class Scenes:
+    """Each method gives what `encode_scene` would for that phase."""
+
+    def __init__(self, incident: Incident) -> None:
+        graph = incident.shown_graph()
+        self._consumers = {each["name"]: to_json(each) for each in graph.pop("consumers")}
+        self._violation = graph["violation"]
+        self._constraints = [constraint.text for constraint in incident.constraints]
+        members = {name: to_json(value) for name, value in graph.items()}
+        members["consumers"] = b"[%b]" % b",".join(self._consumers.values())
+        self._graph = _object(members)
+
+    def tracing(self) -> bytes:
+        return _object({**_TRACING, "service_graph": self._graph})
+
+    def fixing(self) -> bytes:
+        return _object(
+            {
+                **_FIXING,
+                "service_graph": self._graph,
+                "detected_violation": to_json(self._violation),
+                "consumer_specs": _object(self._consumers),
+                "constraints": to_json(self._constraints),
+            }
+        )
+
+
+def _object(members: Mapping[str, bytes]) -> bytes:
+    """A JSON object of values that are already encoded."""
+    return b"{%b}" % b",".join([to_json(name) + b":" + value for name, value in members.items()])

@@ -1,0 +1,41 @@
+"""Tell HTTP clients apart, for the requests that name no episode."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+
+from fastapi import Request, Response
+
+COOKIE = "contract_guardian_client"
+
+
+@dataclass(frozen=True, slots=True)
+class Client:
+    """Known by all that it offers: its cookie, its user agent and its address."""
+
+    key: str
+    # For a client that sent no cookie: the one it is offered, and its key if it keeps that.
+    new_cookie: str | None = None
+    key_with_new_cookie: str | None = None
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Every key that its next request may have."""
+        return (self.key, self.key_with_new_cookie) if self.key_with_new_cookie else (self.key,)
+
+    def offer_cookie(self, response: Response) -> None:
+        if self.new_cookie:
+            response.set_cookie(COOKIE, self.new_cookie, httponly=True, samesite="lax")
+
+
+def client_of(request: Request) -> Client:
+    def key(cookie: str) -> str:
+        address = request.client.host if request.client else ""
+        offered = [cookie, request.headers.get("user-agent", ""), address]
+        return hashlib.sha256(json.dumps(offered).encode()).hexdigest()[:32]
+
+    if cookie := request.cookies.get(COOKIE):
+        return Client(key(cookie))
+    cookie = secrets.token_hex(16)
+    return Client(key(""), cookie, key(cookie))

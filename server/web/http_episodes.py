@@ -1,0 +1,157 @@
+"""Which stored episode an HTTP request means, and keeping what the request did to it."""
+
+import asyncio
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping
+from weakref import WeakValueDictionary
+
+from ...actions import quote
+from ...contracts.model import Json
+from .. import referee
+from ..environment import ValidatorEnvironment
+from . import calls
+from .calls import Played, Reply
+from .clients import Client
+from .logs import EpisodeLog
+from .refusals import Refusal
+from .stores.store import Store, Stored
+
+# A step budget bounds an episode long before this, unless a subclass answers without stepping.
+_MAX_REQUESTS = 10_000
+
+
+class HttpEpisodes:
+    """In a worker, the requests of one episode wait their turn. Between workers the store decides:
+    a request that loses a race is played again on top of the winner.
+    """
+
+    def __init__(self, store: Store, log: EpisodeLog) -> None:
+        self._store = store
+        self._log = log
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def reset(self, options: Mapping[str, Json], client: Client) -> Reply:
+        environment = self._store.new_environment()
+        played = await calls.reset(environment, options)
+        episode_id, earlier = played.after.options.episode_id, None
+        async with self._turn(episode_id):
+            while not await self._add(environment, played, client, None, earlier):
+                earlier = await self._replaceable(episode_id)
+        return played.reply
+
+    async def state(self, episode_id: str | None, client: Client) -> bytes:
+        stored = await self._load(*await self._meant(episode_id, client))
+        self._store.release(stored)
+        return calls.encode_state(stored.environment)
+
+    async def step(
+        self,
+        episode_id: str | None,
+        client: Client,
+        action: Mapping[str, Json],
+        request_id: str | None,
+    ) -> Reply:
+        if episode_id is None and referee.task_started_by(action):
+            return await self._step_unstarted(client, action, request_id)
+        episode_id, owner = await self._meant(episode_id, client)
+        async with self._turn(episode_id):
+            while True:
+                stored = await self._load(episode_id, owner)
+                if reply := await self._try_step(stored, action, request_id):
+                    return reply
+
+    async def _try_step(
+        self, stored: Stored, action: Mapping[str, Json], request_id: str | None
+    ) -> Reply | None:
+        if request_id in stored.replies:
+            self._store.release(stored)
+            return stored.replies[str(request_id)]
+        if stored.steps >= _MAX_REQUESTS:
+            raise Refusal("TOO_LARGE", f"An episode takes at most {_MAX_REQUESTS} requests.")
+        played = await calls.step(stored.environment, action)
+        if stored.done and played.before and played.before.done and played.after.done:
+            self._store.release(stored)
+            return played.reply
+        stored.count(played.reply, request_id)
+        if not await self._store.append(stored, played, request_id):
+            return None
+        self._log.record(played)
+        return played.reply
+
+    async def _step_unstarted(
+        self, client: Client, action: Mapping[str, Json], request_id: str | None
+    ) -> Reply:
+        """Nothing is kept before the verdict, so that a refused diff leaves no episode behind."""
+        if request_id is None:
+            episode_id = secrets.token_hex(16)
+        else:
+            # A retry knows no id either, so the id is made from all that the two requests share.
+            shared = json.dumps([client.key, request_id, action], sort_keys=True)
+            episode_id = hashlib.sha256(shared.encode()).hexdigest()[:32]
+        async with self._turn(episode_id):
+            while not (stored := await self._store.load(episode_id)):
+                environment = self._store.new_environment()
+                played = await calls.first_step(environment, action, episode_id)
+                if await self._add(environment, played, client, request_id, None):
+                    return played.reply
+                if played.after.options.episode_id != episode_id:  # A subclass chose the id.
+                    earlier = await self._replaceable(played.after.options.episode_id)
+                    if await self._add(environment, played, client, request_id, earlier):
+                        return played.reply
+            self._store.release(stored)
+            if request_id not in stored.replies:  # Someone has reset that id since.
+                raise Refusal("EPISODE_IN_USE", "Send the action with another request_id.")
+            return stored.replies[str(request_id)]
+
+    async def _add(
+        self,
+        environment: ValidatorEnvironment,
+        first: Played,
+        client: Client,
+        request_id: str | None,
+        replacing: Stored | None,
+    ) -> bool:
+        stored = Stored(first.after.options.episode_id, environment, client.keys)
+        if first.action is not None:
+            stored.count(first.reply, request_id)
+        if added := await self._store.add(stored, first, request_id, replacing):
+            self._log.record(first)
+        return added
+
+    async def _replaceable(self, episode_id: str) -> Stored | None:
+        """The episode that has the id now. Raises a `Refusal` if that would lose someone's work."""
+        earlier = await self._store.load(episode_id)
+        if earlier and earlier.steps and not earlier.done:
+            self._store.release(earlier)
+            raise Refusal(
+                "EPISODE_IN_USE",
+                f"The episode {quote(episode_id)} has steps and is not finished. End it with "
+                "DONE, choose another episode_id, or leave that out.",
+            )
+        return earlier
+
+    async def _meant(self, episode_id: str | None, client: Client) -> tuple[str, Client | None]:
+        """The episode's id and, if the request named none, the client who must have begun it."""
+        if episode_id is not None:
+            return episode_id, None
+        if (latest := await self._store.latest(client.key)) is None:
+            raise _no_episode("for this client")
+        return latest, client
+
+    async def _load(self, episode_id: str, owner: Client | None) -> Stored:
+        if not (stored := await self._store.load(episode_id)):
+            raise _no_episode(quote(episode_id))
+        if owner and owner.key not in stored.clients:  # Another client has reused the id.
+            self._store.release(stored)
+            raise _no_episode("for this client")
+        return stored
+
+    def _turn(self, episode_id: str) -> asyncio.Lock:
+        return self._turns.setdefault(episode_id, asyncio.Lock())
+
+
+def _no_episode(which: str) -> Refusal:
+    message = f"There is no episode {which}, or it has expired. POST /reset to start one."
+    return Refusal("NO_EPISODE", message)

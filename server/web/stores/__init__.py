@@ -1,0 +1,1 @@
+"""Where HTTP episodes wait between requests. A WebSocket session holds its own."""

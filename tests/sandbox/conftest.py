@@ -1,0 +1,50 @@
+"""Self-contained, because `test_installed.py` runs this folder outside the checkout."""
+
+import os
+
+import pytest
+
+from api_contract_validator.debugging.grader import Grader
+from api_contract_validator.debugging.patches import apply_patch, make_patch
+from api_contract_validator.debugging.projects import load_project
+from api_contract_validator.debugging.runner import ProjectRunner
+
+
+@pytest.fixture(scope="session")
+def grader():
+    with Grader(workers=2, queue=16, allow_unconfined=False) as grader:
+        status = grader.status()
+        # A missing kernel feature or library is a reason to skip. Anything else is a bug.
+        if not status.available and "cannot be set up" in status.reason:
+            pytest.skip(status.reason)
+        if os.name != "posix":
+            pytest.skip(status.reason)
+        assert status.available, status.reason
+        yield grader
+
+
+@pytest.fixture(scope="session")
+def sandbox(grader):
+    """The layer under the grader, which takes any files and can run them unconfined."""
+    sandbox = ProjectRunner()
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture(scope="session")
+def project():
+    return load_project("incorrect-status-code")
+
+
+@pytest.fixture
+def with_code(project):
+    """A diff that runs `code` at the end of app/main.py, on top of the correct fix or not."""
+
+    def make(code, *, fixed=True):
+        files = dict(project.files)
+        if fixed:
+            files = apply_patch(files, project.reference_patch)
+        files["app/main.py"] += f"\n{code}\n"
+        return make_patch(project.files, files)
+
+    return make
