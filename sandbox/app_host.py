@@ -44,8 +44,8 @@ APP_PACKAGES = (
     "typing_extensions",
     "typing_inspection",
 )
-# These load system libraries, which a confined process cannot read.
-_LINKED_MODULES = ("bz2", "decimal", "hashlib", "lzma", "pyexpat", "sqlite3", "ssl", "uuid", "zlib")
+# Imported once here, so that no child has to.
+_COMMON_MODULES = ("decimal", "fastapi.security", "hashlib", "sqlite3", "ssl", "uuid")
 _THREAD_STACK_BYTES = 4 << 20
 
 
@@ -157,7 +157,7 @@ def _run_job(layers: Mapping[str, Callable[[], None]], descriptors: list[int]) -
 
 async def _warm_up() -> None:
     """Do FastAPI's first-request work here, so that each child does not repeat it."""
-    for name in (*APP_PACKAGES, *_LINKED_MODULES, "fastapi.security"):
+    for name in (*APP_PACKAGES, *_COMMON_MODULES):
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
 

@@ -18,6 +18,8 @@ import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from . import standard_library
+
 _PR_SET_DUMPABLE = 4
 _CLONE_THREAD = 0x10000
 _MAX_OPEN_FILES = 64
@@ -32,6 +34,7 @@ _ALLOWED_CALLS = """
     recvfrom sendto getsockname getsockopt
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time
     getrandom getpid gettid getuid geteuid getgid getegid getrusage
+    getppid getpgrp getgroups times uname umask pipe pipe2 alarm getitimer setitimer getrlimit
 """
 
 
@@ -72,7 +75,11 @@ def prepare(build: Callable[[], Callable[[], None]]) -> Callable[[], None]:
 
 
 def file_rules(packages: Iterable[str]) -> Callable[[], None]:
-    """Landlock rules that let the standard library and `packages` be read, and nothing written."""
+    """Landlock rules that let the standard library and `packages` be read, and nothing written.
+
+    This process's standard library is also set up to need no other file.
+    """
+    standard_library.detach_from_host()
     from py_landlock import AccessFs, abi, landlock_sys, prctl
 
     handled = landlock_sys.RulesetAttr()
@@ -87,9 +94,9 @@ def file_rules(packages: Iterable[str]) -> Callable[[], None]:
         landlock_sys.add_rule(ruleset, rule)
         os.close(rule.parent_fd)
 
-    standard_library = Path(sysconfig.get_path("stdlib"))
-    allow(standard_library, AccessFs.READ_DIR)
-    for path in _readable_paths(standard_library, packages):
+    library = Path(sysconfig.get_path("stdlib"))
+    allow(library, AccessFs.READ_DIR)
+    for path in _readable_paths(library, (*packages, *standard_library.PACKAGES)):
         allow(path, AccessFs.READ_FILE | AccessFs.READ_DIR)
 
     def apply() -> None:
@@ -100,10 +107,11 @@ def file_rules(packages: Iterable[str]) -> Callable[[], None]:
     return apply
 
 
-def _readable_paths(standard_library: Path, packages: Iterable[str]) -> Iterator[Path]:
+def _readable_paths(library: Path, packages: Iterable[str]) -> Iterator[Path]:
+    yield from filter(Path.exists, map(Path, standard_library.DEVICES))
     # One by one: an installed wheel keeps the hidden tests in site-packages, and outside a
     # virtual environment site-packages lies inside the standard library.
-    for entry in standard_library.iterdir():
+    for entry in library.iterdir():
         if entry.name not in ("site-packages", "dist-packages") and entry.exists():
             yield entry
     for name in packages:
@@ -134,6 +142,8 @@ def call_filter() -> Callable[[], None]:
     writing = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
     allow("open", (1, writing, 0))
     allow("openat", (2, writing, 0))
+    # This process may read its own limits: the pid is 0, and there is no new limit.
+    allow("prlimit64", (0, 0xFFFFFFFF, 0), (2, 0xFFFFFFFFFFFFFFFF, 0))
     # Shared memory outlives its mapping, and so escapes the address space limit.
     allow("mmap", (3, mmap.MAP_SHARED, 0))
     allow("clone", (0, _CLONE_THREAD, _CLONE_THREAD))

@@ -51,7 +51,8 @@ def copy_python(root):
     for shared in source.parent.glob("libpython*.so*"):
         shutil.copy(shared, library.parent)
     copied = set()
-    for name in ("fastapi", "httpx", "pydantic-settings", "pytest", "py-landlock", "pyseccomp"):
+    needed = "fastapi httpx pydantic-settings pytest py-landlock pyseccomp tzdata"
+    for name in needed.split():
         copy_distribution(name, library / "site-packages", copied)
     return library / "site-packages"
 
