@@ -2,75 +2,35 @@
 
 import atexit
 import gc
-from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .agents.audit.command import audit
+from .contracts.gate.command import check
 from .upgrade.command import upgrade
-
-EXIT_BREAKS = 1
-EXIT_UNUSABLE = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"contract-guardian {version('api-contract-validator')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _commands() -> None:
+def _commands(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
     """Find the changes to an API that break its consumers."""
 
 
-@app.command()
-def check(
-    base: Annotated[Path, typer.Argument(help="The document as it was.", readable=False)],
-    revision: Annotated[Path, typer.Argument(help="The document as it will be.", readable=False)],
-    # A shell expands `--consumers pacts/*.json` into one option and further arguments.
-    more: Annotated[
-        list[Path] | None, typer.Argument(hidden=True, metavar="more consumers", readable=False)
-    ] = None,
-    consumers: Annotated[
-        list[Path] | None,
-        typer.Option(help="Pact files, declarations or folders of them.", readable=False),
-    ] = None,
-    output: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
-) -> None:
-    """List what changed between two Swagger 2.0, OpenAPI 3.0 or 3.1 documents.
-
-    Given consumers, also say who breaks, and which migration strategies keep them working.
-
-    Exits with 0 if nothing breaks, 1 for a breaking change or broken consumer, 2 for bad input.
-    """
-    if more and not consumers:
-        raise typer.BadParameter("give two documents, and any other file after --consumers")
-    from .contracts.check import check as check_change
-    from .contracts.errors import DocumentError
-    from .contracts.reporting.json_format import to_json
-    from .contracts.reporting.markdown_format import to_markdown
-    from .contracts.reporting.text_format import to_text
-    from .contracts.reporting.wording import printable
-
-    try:
-        report = check_change(base, revision, [*(consumers or ()), *(more or ())])
-    except DocumentError as error:
-        typer.echo(f"error: {printable(str(error))}", err=True)
-        raise typer.Exit(EXIT_UNUSABLE) from None
-    renderers = {
-        Format.TEXT: to_text,
-        Format.JSON: to_json,
-        Format.MARKDOWN: to_markdown,
-    }
-    typer.echo(renderers[output](report).encode())  # UTF-8, whatever a Windows pipe would choose
-    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
-
-
+app.command()(check)
 app.command()(audit)
 app.command()(upgrade)
 

@@ -1,0 +1,1 @@
+"""`check` as a gate: its commands, what fails it, and what a team has accepted."""
