@@ -1,6 +1,6 @@
 """An API description in normal form, whichever OpenAPI version it was written in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -30,12 +30,14 @@ class Parameter:
     deprecated: bool = False
     media_type: str = ""  # set when the value is a whole document, such as JSON in a query
     allowances: frozenset[str] = frozenset()  # of `allowEmptyValue` and `allowReserved`
+    written_at: str = field(default="", compare=False)  # `file#/json/pointer`
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
     content: Mapping[str, Schema] = field(default_factory=dict)  # by media type
     headers: Mapping[str, Parameter] = field(default_factory=dict)  # by lower-case name
+    written_at: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Operation:
     encodings: Mapping[str, Parameter] = field(
         default_factory=dict
     )  # of form fields that state one
+    written_at: str = field(default="", compare=False)
+    security_written_at: str = field(default="", compare=False)
 
     def encoding_of(self, name: str) -> Parameter:
         """How a field of a form body is written. The schema is left empty."""
@@ -72,3 +76,5 @@ class Api:
     warnings: tuple[str, ...] = ()
     # By scheme name: each way in which a caller can present it, such as "apiKey in header x-key".
     security_schemes: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # Each schema and subschema that was read, with the `file#/json/pointer` at which it stands.
+    written_schemas: Sequence[tuple[Schema, str]] = field(default=(), compare=False, repr=False)

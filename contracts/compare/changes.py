@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ..model import Json, Schema, Side
-from ..paths import FieldPath
+from ..paths import FieldPath, format_path
 
 Verdict: TypeAlias = Literal["breaking", "depends", "safe"]
 VersionName: TypeAlias = Literal["base", "revision"]
@@ -29,6 +29,56 @@ class Change:
     accepted_by: VersionName | None = None  # the other version rejects the witness
     # Set when no valid whole could be built around the witness, which is then only this part.
     witness_field: FieldPath | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where something is written in one version."""
+
+    file: str  # relative to the main document's folder; empty for the main document itself
+    pointer: str  # a JSON Pointer into that file
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """A part of an operation that an edit reaches, by the shortest field path that leads there."""
+
+    operation: str  # the key in `Api.operations`
+    name: str  # of the operation, as in `GET /orders/{id}`
+    side: Side | None
+    location: str
+    status: str | None
+    field: FieldPath
+
+    @property
+    def path(self) -> str:
+        return format_path(self.field, self.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit(Change):
+    """One edit to a document, however many operations it reaches.
+
+    As a `Change` it is the change at `reaches[0]`, which is where the witness applies. A schema
+    that consumers both send and receive gives one edit for each `role`, since the verdicts differ.
+    """
+
+    # Twelve hex digits, from the kind, the role, what was edited and its old and new values. It
+    # does not depend on the verdict, the witness, positions in lists or the operations reached.
+    id: str
+    role: Side  # `request` for what consumers send, and `response` for what they receive
+    schema: str | None  # the named schema that holds the edit; None if it is written in place
+    schema_field: FieldPath  # the edited field, below that schema
+    # What was edited or, in the version that lacks it, the nearest thing that would hold it.
+    base: Place
+    revision: Place
+    reaches: tuple[Reach, ...]  # never empty
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    edits: tuple[Edit, ...]
+    warnings: tuple[str, ...] = ()  # what changed, but was not judged
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Comparing two APIs, operation by operation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ..errors import refusing_deep_schemas
@@ -19,16 +19,19 @@ _SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
 
 
 @refusing_deep_schemas()
-def compare(base: Api, revision: Api) -> tuple[Change, ...]:
+def compare(base: Api, revision: Api, only: Collection[str] | None = None) -> tuple[Change, ...]:
     """Every change of meaning from `base` to `revision`, in the order of the base's operations.
 
     The result is the same in any process. A change that several media types, error statuses or
-    union branches share at one path is listed once.
+    union branches share at one path is listed once. `only` holds the keys of the operations to
+    compare, if not all are wanted.
     """
     judge = Judge(base, revision)
     changes: dict[object, Change] = {}
     for key in {**base.operations, **revision.operations}:
-        for change in _operation_changes(judge, key, base, revision):
+        if only is not None and key not in only:
+            continue
+        for change in operation_changes(judge, key, base, revision):
             where = (key, change.side, _is_success(change.status), change.location, change.field)
             what = (where, change.kind, change.message if not change.field else "")
             if _SEVERITY[change.verdict] > _SEVERITY[changes.setdefault(what, change).verdict]:
@@ -36,7 +39,7 @@ def compare(base: Api, revision: Api) -> tuple[Change, ...]:
     return tuple(changes.values())
 
 
-def _operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
+def operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
     operation = base.operations.get(key) or revision.operations[key]
     site = OperationPart(key, operation.name, operation.outbound)
     if key not in base.operations or key not in revision.operations:

@@ -78,6 +78,7 @@ class _OpenApiReader:
             base_paths=tuple(dict.fromkeys(filter(None, self.base_paths()))),
             warnings=tuple(self.source.warnings),
             security_schemes=schemes,
+            written_schemas=self.schemas.written,
         )
 
     def section(self, pointer: str) -> list[tuple[str, Json, str]]:
@@ -179,6 +180,8 @@ class _OpenApiReader:
             encodings=dict(self.encodings(node, location, declared))
             if any(essence(name) in FORMS for name in content)
             else {},
+            written_at=location,
+            security_written_at=f"{location if 'security' in node or outbound else '#'}/security",
         )
 
     def declared_parameters(self, nodes: list[tuple[Json, str]]) -> list[_Located]:
@@ -211,6 +214,7 @@ class _OpenApiReader:
             deprecated=self.source.flag(node, "deprecated", location),
             media_type=media_type,
             allowances=frozenset(k for k in _ALLOWANCES if self.source.flag(node, k, location)),
+            written_at=location,
         )
 
     def parameter_schema(self, node: _Node, location: str) -> Schema:
@@ -258,7 +262,7 @@ class _OpenApiReader:
             name.lower(): self.parameter(name, "header", *self.source.mapping(header, at))
             for name, header, at in self.source.entries(node.get("headers"), f"{location}/headers")
         }
-        return Response(self.response_content(operation, node, location), headers)
+        return Response(self.response_content(operation, node, location), headers, location)
 
     def response_content(self, operation: _Node, node: _Node, location: str) -> dict[str, Schema]:
         return self.content(node, location)

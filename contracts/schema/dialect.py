@@ -48,6 +48,7 @@ class SchemaReader:
         self._definitions: dict[str, Schema] = {}
         self._read_at: dict[str, Schema] = {}  # by location
         self._pending: deque[tuple[str, Json, str]] = deque()
+        self.written: list[tuple[Schema, str]] = []  # each schema read, with its location
 
     def define(self, node: Json, location: str) -> str:
         """Make the schema at `location` a definition, and return the reference to it."""
@@ -75,6 +76,11 @@ class SchemaReader:
         return self._read_at[location]
 
     def read(self, node: Json, location: str) -> Schema:
+        schema = self._convert(node, location)
+        self.written.append((schema, location))
+        return schema
+
+    def _convert(self, node: Json, location: str) -> Schema:
         if not isinstance(node, dict):
             if not isinstance(node, bool | None):
                 self._source.warn(location, "ignored, because it is not a schema")
