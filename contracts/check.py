@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from .compare import compare
 from .errors import refusing_deep_schemas
 from .model import Api, Json
+from .openapi.files import shared_file_warnings
 from .openapi.loading import StrPath, load_api, read_api
 from .openapi.routes import aligned
 from .reporting.report import VERDICTS, Report
@@ -29,7 +30,8 @@ def check(
     """
     old = as_api(base)
     new = aligned(as_api(revision), old)
-    warnings = [f"base: {warning}" for warning in old.warnings]
+    warnings = shared_file_warnings(old, new)
+    warnings += [f"base: {warning}" for warning in old.warnings]
     warnings += [f"revision: {warning}" for warning in new.warnings]
     if set(old.base_paths) - set(new.base_paths) or (new.base_paths and not old.base_paths):
         before, after = (", ".join(api.base_paths) or "/" for api in (old, new))

@@ -8,6 +8,10 @@ class DocumentError(ValueError):
     """A document cannot be used. The message is one line that names the place and the cause."""
 
 
+class MissingFile(DocumentError):
+    """A file does not exist, as opposed to one that exists and cannot be used."""
+
+
 class NoExample(ValueError):
     """No value that satisfies a schema was found. One may still exist."""
 

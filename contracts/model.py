@@ -1,7 +1,9 @@
 """An API description in normal form, whichever OpenAPI version it was written in."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal, TypeAlias
 
 Json: TypeAlias = Any
@@ -14,6 +16,22 @@ Side: TypeAlias = Literal["request", "response"]
 
 # Any one alternative admits a caller; each maps a scheme to the scopes that it demands.
 Security: TypeAlias = tuple[Mapping[str, frozenset[str]], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    """One file of a document, as it was read."""
+
+    name: str  # for messages: a path, or `revision:path`
+    path: str  # of the file, or of its counterpart in the working tree
+    identity: str  # equal for two names of one file
+    content: bytes = field(repr=False)
+    revision: str = ""  # the git revision that it came from, if any
+
+    @property
+    def text(self) -> str:
+        # JSON and YAML both allow UTF-8, UTF-16 and UTF-32, and tell them apart the same way.
+        return self.content.decode(json.detect_encoding(self.content))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +69,9 @@ class Operation:
     security: Security = ()
     outbound: bool = False  # a webhook or callback: the provider sends the request
     deprecated: bool = False
-    encodings: Mapping[str, Parameter] = field(
-        default_factory=dict
-    )  # of form fields that state one
+    # Of the form fields that state one.
+    encodings: Mapping[str, Parameter] = field(default_factory=dict)
+    sunset: date | None = None  # the day from which the provider said it may be gone
     written_at: str = field(default="", compare=False)
     security_written_at: str = field(default="", compare=False)
 
@@ -78,3 +96,6 @@ class Api:
     security_schemes: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Each schema and subschema that was read, with the `file#/json/pointer` at which it stands.
     written_schemas: Sequence[tuple[Schema, str]] = field(default=(), compare=False, repr=False)
+    # By the `file` of a location, which `openapi.lines.position_of` turns into a line. The main
+    # file's is "". Empty unless the document was read from files.
+    files: Mapping[str, SourceFile] = field(default_factory=dict, compare=False)

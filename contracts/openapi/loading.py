@@ -2,53 +2,53 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 from ..errors import DocumentError
-from ..model import Api, Json
+from ..model import Api, Json, SourceFile
 from ..schema.chains import check_chains
 from ..schema.references import FileReader
 from ..values import is_deeper_than
+from .files import StrPath as StrPath
+from .files import open_document, read_file
 from .normalise import normalise
 
-StrPath: TypeAlias = str | os.PathLike[str]
-
-MAX_BYTES = 64_000_000  # for one file
 MAX_DEPTH = 200
 MAX_VALUES = 2_000_000  # in a YAML file, with its aliases expanded
 
 _ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w)|\\)")
 
 
-def load_api(path: StrPath) -> Api:
+def load_api(name: StrPath) -> Api:
     """The API that a Swagger or OpenAPI file describes, with its references to other files.
 
+    `name` is a path, or `revision:path` for a file in git, whose references stay in that revision.
     Raises `DocumentError`, whose message names the file and the place in it.
     """
-    path = Path(path)
-    document = read_data(path)
+    with open_document(name) as open_file:
+        files = {"": (main := open_file(""))}
+        document = parse(main)
 
-    @cache
-    def read_neighbour(name: str) -> Json:
-        neighbour = path.parent / name
-        if not os.path.isfile(neighbour):  # noqa: PTH113 (`Path.is_file` raises on a bad name)
-            raise DocumentError(f"{neighbour}: there is no such file")
-        return document if neighbour.samefile(path) else read_data(neighbour)
+        @cache
+        def read_neighbour(path: str) -> Json:
+            if (file := open_file(path)).identity == main.identity:
+                return document
+            files[path] = file
+            return parse(file)
 
-    try:
-        return read_api(document, read_neighbour)
-    except DocumentError as error:
-        raise DocumentError(f"{path}: {error}") from None
+        try:
+            return replace(read_api(document, read_neighbour), files=files)
+        except DocumentError as error:
+            raise DocumentError(f"{main.name}: {error}") from None
 
 
-def read_api(document: Json, read_file: FileReader | None = None) -> Api:
+def read_api(document: Json, read_neighbour: FileReader | None = None) -> Api:
     """`normalise`, with the checks that a user's document needs and a generated one does not."""
-    api = normalise(document, read_file)
+    api = normalise(document, read_neighbour)
     check_chains(api.definitions)
     return api
 
@@ -58,7 +58,12 @@ def read_data(path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None =
 
     `is_text` says, by its keys, whether an unquoted value is text. Left out, OpenAPI's rules do.
     """
-    text = _read_text(Path(path))
+    return parse(read_file(path), is_text)
+
+
+def parse(file: SourceFile, is_text: Callable[[tuple[str, ...]], bool] | None = None) -> Json:
+    """`read_data`, for a file that has been read."""
+    path, text = file.name, _text_of(file)
     if not text.strip():
         raise DocumentError(f"{path}: the file is empty")
     try:
@@ -81,20 +86,12 @@ def read_data(path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None =
     return data
 
 
-def _read_text(path: Path) -> str:
+def _text_of(file: SourceFile) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise DocumentError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise DocumentError(f"{path}: larger than the limit of {MAX_BYTES // 1_000_000} MB")
-    try:
-        # JSON and YAML both allow UTF-8, UTF-16 and UTF-32, and tell them apart the same way.
-        return content.decode(json.detect_encoding(content))
+        return file.text
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise DocumentError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+        line = file.content.count(b"\n", 0, error.start) + 1
+        raise DocumentError(f"{file.name}:{line}: not UTF-8 text; save the file as UTF-8") from None
 
 
 def _syntax_error(path: StrPath, cause: str, text: str, line: int, column: int) -> DocumentError:

@@ -12,6 +12,7 @@ from ..paths import METHODS, operation_key
 from ..schema import keywords as kw
 from ..schema.dialect import SchemaReader
 from ..schema.references import FileReader, Source
+from .sunset import sunset_of
 
 _Node: TypeAlias = Mapping[str, Json]
 _Located: TypeAlias = tuple[_Node, str]
@@ -180,6 +181,7 @@ class _OpenApiReader:
             encodings=dict(self.encodings(node, location, declared))
             if any(essence(name) in FORMS for name in content)
             else {},
+            sunset=sunset_of(node, location, self.source),
             written_at=location,
             security_written_at=f"{location if 'security' in node or outbound else '#'}/security",
         )

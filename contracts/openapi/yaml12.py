@@ -28,6 +28,7 @@ _TYPED_KEYWORDS = ("enum", "const", "default", "x-extensible-enum")
 _STRING_TYPES = ("string", ["string"], ["string", "null"], ["null", "string"], ["string", None])
 
 _PathTest: TypeAlias = Callable[[tuple[str, ...]], bool]  # a list's items have the key ""
+_Lines: TypeAlias = dict[str, tuple[int, "_Lines"]]  # by key: its line, and what it holds
 
 # PyYAML is sometimes installed without libyaml.
 _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -53,6 +54,37 @@ def load(text: str, limits: Limits, is_text: _PathTest | None = None) -> Json:
             problem="a second document starts here", problem_mark=documents[1][1]
         )
     return documents[0][0] if documents else None
+
+
+def index_lines(text: str) -> _Lines:
+    """The line of every entry of a document that `load` accepts."""
+    next_event = _Loader(text).get_event
+    anchors: dict[str, _Lines] = {}
+
+    def index(event: Any) -> _Lines:
+        if type(event) is yaml.AliasEvent:
+            return anchors[event.anchor]
+        entries: _Lines = {}
+        while isinstance(event, yaml.CollectionStartEvent):
+            if isinstance(item := next_event(), yaml.CollectionEndEvent):
+                break
+            line, below = item.start_mark.line + 1, index(item)
+            if type(event) is yaml.SequenceStartEvent:
+                entries[str(len(entries))] = line, below
+            elif (key := getattr(item, "value", "")) != "<<":
+                entries[key] = line, index(next_event())
+            else:
+                merged = index(value := next_event())
+                listed = type(value) is yaml.SequenceStartEvent
+                for source in [found for _, found in merged.values()] if listed else [merged]:
+                    entries = source | entries
+        if event.anchor:
+            anchors[event.anchor] = entries
+        return entries
+
+    while not isinstance(first := next_event(), yaml.CollectionStartEvent | yaml.StreamEndEvent):
+        pass
+    return index(first) if isinstance(first, yaml.CollectionStartEvent) else {}
 
 
 def _scalar(event: Any) -> Json:

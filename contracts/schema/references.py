@@ -22,6 +22,10 @@ def child(location: str, key: object) -> str:
     return f"{location}/{str(key).replace('~', '~0').replace('/', '~1')}"
 
 
+def pointer_keys(pointer: str) -> list[str]:
+    return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
+
+
 @dataclass(slots=True)
 class Source:
     """A document being read, and the warnings that reading it has raised."""
@@ -100,11 +104,9 @@ class Source:
 
 
 def _follow(node: Json, pointer: str) -> Json:
-    start, *tokens = pointer.split("/")
-    if start:
+    if pointer and not pointer.startswith("/"):
         raise LookupError(pointer)
-    for token in tokens:
-        key = token.replace("~1", "/").replace("~0", "~")
+    for key in pointer_keys(pointer):
         if isinstance(node, Mapping) and key in node:
             node = node[key]
         elif isinstance(node, Mapping | list) and key.isdecimal() and len(key) < 10:

@@ -6,7 +6,7 @@ import pytest
 
 from api_contract_validator.contracts.check import check
 from api_contract_validator.contracts.errors import DocumentError
-from api_contract_validator.contracts.openapi import loading
+from api_contract_validator.contracts.openapi.files import MAX_BYTES
 from api_contract_validator.contracts.openapi.loading import load_api
 from api_contract_validator.contracts.openapi.normalise import normalise
 
@@ -120,7 +120,7 @@ def test_an_unusable_file_gets_one_line_with_the_place(save, name, content, word
 
 def test_a_missing_file_a_folder_and_an_oversized_file(tmp_path):
     with (tmp_path / "big.json").open("wb") as file:
-        file.truncate(loading.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     for name, words in (("gone", "No such file"), ("", "directory"), ("big.json", "64 MB")):
         with pytest.raises(DocumentError, match=words):
             load_api(tmp_path / name)
