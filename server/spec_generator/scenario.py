@@ -30,6 +30,15 @@ class Puzzle:
 PuzzleMaker = Callable[[Material, int, RandomSource, str], Puzzle]
 
 
+def fault_count(asked: int | None, most: int) -> int:
+    """A generator's `faults` argument: from 0 up to the level's own, which is the default."""
+    if asked is None:
+        return most
+    if not 0 <= asked <= most:
+        raise ValueError(f"the level has from 0 to {most} faults, not {asked}")
+    return asked
+
+
 def index_findings(
     findings: Sequence[Finding], other_names: Mapping[str, Finding] | None = None
 ) -> dict[FieldPath, Finding]:

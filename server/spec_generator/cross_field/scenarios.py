@@ -9,7 +9,7 @@ from ...core.phase import encode_scene
 from ...domains.domain_files import domains
 from ...domains.templates import Material
 from ...randomness import RandomSource
-from ..scenario import Finding, Puzzle, make_puzzle
+from ..scenario import Finding, Puzzle, fault_count, make_puzzle
 from .blocks import Block, Outcome, judge, judged_blocks
 from .forms import Form, Rule, Table, prepare_form
 from .kinds import INTEGER, TERM, Setting
@@ -54,9 +54,7 @@ def generate(
     faults: int | None = None,
 ) -> Puzzle:
     level = LEVELS[difficulty - 1]
-    faults = level.faults if faults is None else faults
-    if not 0 <= faults <= level.faults:
-        raise ValueError(f"level {difficulty} has 0 to {level.faults} faults, not {faults}")
+    faults = fault_count(faults, level.faults)
     form = prepare_form(material, level.time_zones)
     crossed = rng.shuffled([index < faults for index in range(level.checks)])
     return _Composer(form, level, rng, iter(crossed)).puzzle(briefing)

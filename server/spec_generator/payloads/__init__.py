@@ -34,7 +34,7 @@ from ...domains.bodies import choose_body
 from ...domains.business import materials
 from ...domains.templates import Material, nested_members, scalar_members
 from ...randomness import RandomSource
-from ..scenario import Finding, Puzzle, shuffled_later
+from ..scenario import Finding, Puzzle, fault_count, shuffled_later
 from .candidates import Candidate, ValueCandidate
 from .cases import cases_of
 from .large_bodies import choose_large_body, whole_part
@@ -63,9 +63,7 @@ class PayloadTask:
     ) -> Puzzle:
         """`faults` is from 0 up to the level's own, which is the default. It changes no size."""
         level = self.levels[difficulty - 1]
-        faults = level.faults if faults is None else faults
-        if not 0 <= faults <= level.faults:
-            raise ValueError(f"difficulty {difficulty} has from 0 to {level.faults} faults")
+        faults = fault_count(faults, level.faults)
         usable = sources(material, self.style, level)
         if not usable:
             about_auth, side = self.style.about_auth, self.style.side

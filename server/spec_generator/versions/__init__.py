@@ -44,7 +44,7 @@ from ...domains.attempts import first_fit, require
 from ...domains.business import materials
 from ...domains.templates import Material, Service
 from ...randomness import RandomSource
-from ..scenario import Puzzle, shuffled_later
+from ..scenario import Puzzle, fault_count, shuffled_later
 from . import cases, edits
 from .cases import Case
 from .frames import FRAME_EDITS, FrameEdit
@@ -135,7 +135,7 @@ def generate(
 ) -> Puzzle:
     """`faults` may be lower than the level's own. Safe edits then take their places."""
     level = LEVELS[difficulty - 1]
-    faults = level.faults if faults is None else faults
+    faults = fault_count(faults, level.faults)
     service = rng.choice(material.services)
     require(service.endpoints, "it has no operation with a JSON body")
     if difficulty == 1:

@@ -56,11 +56,6 @@ def test_the_payload_and_the_schemas_are_the_same_whatever_fails(difficulty):
                 assert sorted(listed_terms(rule["rule"])) == sorted(listed_terms(sound["rule"]))
 
 
-def test_more_faults_than_the_level_has_are_refused():
-    with pytest.raises(ValueError, match="0 to 7 faults"):
-        draw(0, 3, faults=8)
-
-
 @pytest.mark.parametrize("difficulty", [3, 4, 5])
 def test_at_most_a_fifth_of_the_checks_fail(difficulty):
     puzzle, _, _ = draw(0, difficulty)

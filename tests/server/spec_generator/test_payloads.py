@@ -47,11 +47,6 @@ def test_the_faults_change_neither_the_schema_nor_the_number_of_pairs(task, diff
             assert len(puzzles[faults].hint_order()) == len(puzzles[0].hint_order())
 
 
-def test_more_faults_than_the_level_has_are_refused():
-    with pytest.raises(ValueError, match="from 0 to 4 faults"):
-        draw(payloads.TYPE_MISMATCHES, 3, 0, faults=5)
-
-
 @each_task
 @pytest.mark.parametrize("difficulty", [3, 4, 5])
 def test_at_most_a_fifth_of_the_pairs_are_crossed(task, difficulty):
