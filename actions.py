@@ -6,9 +6,10 @@ classes. They lie outside `server/` because the client needs them too.
 
 import json
 from collections.abc import Collection
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NotRequired
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, with_config
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from .contracts.migration import STRATEGIES
 
@@ -26,6 +27,7 @@ FIX_STRATEGIES = tuple(STRATEGIES)
 # An episode remembers the paths and names that it was sent, so their size is bounded.
 MAX_NAME_LENGTH = 500
 MAX_SERVICES = 100
+MAX_REPORTS = 100
 
 _encode = json.JSONEncoder(default=repr).encode
 
@@ -34,7 +36,8 @@ class Move(BaseModel):
     """An action that was understood. A subclass defines one kind of action.
 
     Its docstring and its fields' descriptions are what a model is told about it. A field without
-    a default is graded, and the action is malformed when that field is missing or empty.
+    a default is graded, and the action is malformed when that field is missing or empty,
+    unless the phase's rules let it be an empty list.
     """
 
     model_config = ConfigDict(frozen=True, strict=True, extra="ignore")
@@ -77,6 +80,8 @@ def unknown(what: str, value: object, choices: Collection[str]) -> str:
 
 
 def _short_path(path: str) -> str:
+    if not path.strip():
+        raise ValueError("field_path is empty.")
     if len(path) > MAX_NAME_LENGTH:
         raise ValueError(f"field_path is longer than {MAX_NAME_LENGTH} characters.")
     return path
@@ -89,6 +94,15 @@ def _service_names(names: list[str]) -> list[str]:
     if not all(0 < len(name) <= MAX_NAME_LENGTH for name in stripped):
         raise ValueError("affected_services must be a list of service names.")
     return stripped
+
+
+FieldPathText = Annotated[str, AfterValidator(_short_path)]
+ViolationType = Annotated[str, one_of("violation_type", VIOLATION_TYPES)]
+ServiceNames = Annotated[list[str], AfterValidator(_service_names)]
+
+_WHERE = "Where the violation is"
+_WHICH_TYPE = f"One of {', '.join(VIOLATION_TYPES)}"
+_WHO_BREAKS = "The names of the consumers that the change breaks"
 
 
 class Done(Move):
@@ -108,12 +122,30 @@ class ReportViolation(Move):
 
     action_types = ("report_violation",)
 
-    field_path: Annotated[str, AfterValidator(_short_path)] = graded("Where the violation is")
-    violation_type: Annotated[str, one_of("violation_type", VIOLATION_TYPES)] = graded(
-        f"One of {', '.join(VIOLATION_TYPES)}"
-    )
+    field_path: FieldPathText = graded(_WHERE)
+    violation_type: ViolationType = graded(_WHICH_TYPE)
     description: str | None = free_text()
     suggested_fix: str | None = free_text()
+
+
+@with_config(ConfigDict(strict=True, extra="forbid"))
+class Report(TypedDict):
+    """One violation."""
+
+    field_path: Annotated[FieldPathText, graded(_WHERE)]
+    violation_type: Annotated[ViolationType, graded(_WHICH_TYPE)]
+    description: NotRequired[str | None]
+    suggested_fix: NotRequired[str | None]
+
+
+class ReportViolations(Move):
+    """Report every violation at once, in a single-turn episode."""
+
+    action_types = ("report_violations",)
+
+    violations: Annotated[list[Report], Field(max_length=MAX_REPORTS)] = graded(
+        "Each violation's field_path and violation_type. Empty if there are none"
+    )
 
 
 class TraceImpact(Move):
@@ -121,9 +153,7 @@ class TraceImpact(Move):
 
     action_types = ("trace_impact",)
 
-    affected_services: Annotated[list[str], AfterValidator(_service_names)] = graded(
-        "The names of the consumers that the change breaks"
-    )
+    affected_services: ServiceNames = graded(_WHO_BREAKS)
     reasoning: str | None = free_text()
 
 
@@ -137,6 +167,12 @@ class ProposeFix(Move):
     )
     spec_patch: dict[str, Any] = graded("The strategy's details, as the task lays them out")
     rationale: str | None = free_text()
+
+
+class TraceAndFix(ProposeFix):
+    """Name the consumers that break, and propose a migration, in a single-turn cascade."""
+
+    affected_services: ServiceNames = graded(_WHO_BREAKS)
 
 
 class Patch(Move):
@@ -159,5 +195,5 @@ class RunTests(Patch):
     action_types = ("run_tests",)
 
 
-BUILT_IN_MOVES = (ReportViolation, TraceImpact, ProposeFix, SubmitPatch, RunTests)
+BUILT_IN_MOVES = (ReportViolation, ReportViolations, TraceImpact, ProposeFix, SubmitPatch, RunTests)
 DEFAULT_ACTION_TYPE = ReportViolation.action_types[0]

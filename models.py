@@ -10,6 +10,8 @@ from . import actions
 
 _SEED = "Null until the episode ends, if the server drew it"
 _SCORE = "The dense return so far over flawless play's, kept within 0.01 to 0.99"
+_MODE = "guided, or single_turn: one action ends the episode"
+_HIDDEN = "Always 0 in a single-turn episode, which does not say how many there are"
 _PROGRESS = "How much of the goal is reached, from 0 to 1, whatever it cost"
 
 
@@ -29,7 +31,12 @@ def action_fields(moves: Sequence[type[actions.Move]]) -> dict[str, Any]:
 if TYPE_CHECKING:  # A type checker cannot follow `create_model`, so it is shown the same fields.
 
     class _ActionFields(  # type: ignore[misc]
-        Action, actions.ReportViolation, actions.TraceImpact, actions.ProposeFix, actions.Patch
+        Action,
+        actions.ReportViolation,
+        actions.ReportViolations,
+        actions.TraceImpact,
+        actions.ProposeFix,
+        actions.Patch,
     ):
         action_type: str | None = None
 
@@ -70,6 +77,7 @@ class ValidatorObservation(Observation):
     seed: int | None = Field(default=None, description=_SEED)
     difficulty: int = 3
     split: str = "train"
+    mode: str = Field(default="guided", description=_MODE)
     task_description: str = Field(default="", description="The goal, action format and vocabulary")
     phase: str = Field(default="", description="One of the task's phases in /tasks")
     feedback: str = ""
@@ -88,7 +96,7 @@ class ValidatorObservation(Observation):
     )
     payload: dict[str, Any] | list[Any] = Field(default_factory=dict)
     violations_found: list[dict[str, Any]] = Field(default_factory=list)
-    violations_remaining: int = 0
+    violations_remaining: int = Field(default=0, description=_HIDDEN)
 
     service_graph: dict[str, Any] = Field(default_factory=dict)
     consumers_traced: list[str] = Field(
@@ -111,6 +119,7 @@ class ValidatorState(State):
     """The episode's counters. Clients can read it, so it holds no answers."""
 
     task_name: str = ""
+    mode: str = Field(default="guided", description=_MODE)
     phase: str = ""
     seed: int | None = Field(default=None, description=_SEED)
     score: float = Field(default=0.01, description=_SCORE)
@@ -118,14 +127,14 @@ class ValidatorState(State):
     done: bool = False
     total_reward: float = Field(default=0.0, description="The sum of the rewards that were paid")
 
-    total_violations: int = 0
+    total_violations: int = Field(default=0, description=_HIDDEN)
     correct_reports: int = 0
     false_positives: int = 0
     duplicate_reports: int = 0
 
     total_consumers: int = 0
     consumers_correctly_traced: int = 0
-    consumers_missed: int = 0
+    consumers_missed: int = Field(default=0, description=_HIDDEN)
     consumers_false_flagged: int = 0
 
     fix_attempts: int = 0

@@ -63,4 +63,4 @@ def _progress(observation: Observation, history: Sequence[Exchange]) -> list[str
             lines.append(f"Feedback: {observation['feedback']}")
     steps_left = observation["max_steps"] - observation["step_count"]
     closing = f"Phase: {observation['phase']}. Steps left: {steps_left}"
-    return [*lines, *rules.status(observation), closing]
+    return [*lines, *rules.status(observation), *[closing] * (observation["max_steps"] > 1)]

@@ -54,7 +54,8 @@ def family_of(task_name: str) -> Family:
 
 
 def task_of(observation: Observation) -> Task:
-    return registry().tasks[observation["task_name"]]
+    """The task, in the mode that the observation is of. The first release's have no `mode`."""
+    return registry().tasks[observation["task_name"]].in_mode(observation.get("mode", "guided"))
 
 
 def rules_of(observation: Observation) -> PhaseRules:
@@ -64,21 +65,23 @@ def rules_of(observation: Observation) -> PhaseRules:
 
 
 def checked_options(raw_options: Mapping[str, Json], library: Library) -> ResetOptions:
-    """Raises `ResetError` for an option that names no task, level or playable document."""
+    """Raises `ResetError` for an option that names no task, level, mode or playable document."""
     if reason := library.why_skipped(raw_options.get("spec")):
         raise ResetError(f"That document was skipped: {reason}")
-    return read_options(raw_options, tasks(), library.documents)
+    options = read_options(raw_options, tasks(), library.documents)
+    tasks()[options.task_name].in_mode(options.mode)
+    return options
 
 
 def start(raw_options: Mapping[str, Json], library: Library = _NO_DOCUMENTS) -> Episode:
     """Begin the episode that a client's reset options name, or raise `ResetError`."""
     options = checked_options(raw_options, library)
-    task = tasks()[options.task_name]
+    task = tasks()[options.task_name].in_mode(options.mode)
     if options.spec is None:
         return begin(task, options, task.build(options, None))
     document = library.documents[options.spec]
     try:
-        if reason := _why_unsupported(task, options.difficulty, document):
+        if reason := _why_unsupported(tasks()[task.name], options.difficulty, document):
             raise UnsupportedError(reason)
         return begin(task, options, task.build(options, document))
     except UnsupportedError as error:
@@ -95,9 +98,9 @@ def restore(raw_options: Mapping[str, Json], stored: StoredScenario) -> Episode:
         # The scenario holds all that it took from a document, which may since have gone.
         spec = raw_options.get("spec")
         options = read_options(raw_options, tasks(), [spec] if isinstance(spec, str) else [])
+        task = tasks()[options.task_name].in_mode(options.mode)
     except ResetError as error:
         raise ReplayError(f"its options cannot be used ({str(error).rstrip('.')})") from None
-    task = tasks()[options.task_name]
     try:
         episode = begin(task, options, task.restore(scenario))
     except Exception as error:  # A family's `load` may trip over a foreign scenario in any way.

@@ -43,6 +43,8 @@ class ValidatorEnvironment(Environment[ValidatorAction, ValidatorObservation, Va
                                     propose_fix              fix_validator
         debugging  tasks/           run_tests, submit_patch  a job in the sandbox
 
+    With `mode="single_turn"` one move ends the episode, and the family's `single_turn` pays it.
+
     The same reset options and actions give the same episode in any process. Any action gets an
     observation; only a failure of the sandbox raises, and then no step is used. Nothing is
     printed or logged. To serve a subclass, pass it to `server.app.create_app`.
@@ -63,7 +65,7 @@ class ValidatorEnvironment(Environment[ValidatorAction, ValidatorObservation, Va
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **options: Any
     ) -> ValidatorObservation:
-        """Start an episode. Takes `task_name`, `difficulty`, `split`, `reward_mode` and `spec`.
+        """Start an episode, by `task_name`, `difficulty`, `split`, `mode`, `reward_mode`, `spec`.
 
         Raises:
             ResetError: An option is unknown. The current episode is left as it was.

@@ -18,7 +18,9 @@ def play(
     run_job: Callable[[Job], Json] = lambda job: job.run(),
 ) -> Episode:
     """The episode one step on. A `GraderError` passes through, and then no step was used."""
-    return episode.after(catalogue.registry().reader.read(action), run_job)
+    rules = episode.rules
+    move = catalogue.registry().reader.read(action, rules.graders, rules.may_be_empty)
+    return episode.after(move, run_job)
 
 
 def replay(episode: Episode, action: Mapping[str, Json], outcome: Outcome) -> Episode:

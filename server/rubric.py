@@ -20,6 +20,7 @@ class Signal:
 
 
 MALFORMED_ACTION = Signal("malformed_action", -0.2)
+UNPAID_MALFORMED_ACTION = Signal(MALFORMED_ACTION.name, 0.0)
 
 CORRECT_VIOLATION = Signal("correct_violation", 1.0)
 NEAR_MISS = Signal("near_miss", 0.3)
@@ -45,6 +46,13 @@ NO_FIX = Signal("no_fix", -1.0)
 
 TESTS_PASSED = Signal("tests_passed", 1.0)
 
+# A single turn. The first two are paid by `net_share`, and the last by what the trace earned.
+REPORT = Signal("report", 1.0)
+TRACE = Signal("trace", 1.0)
+FIX = Signal("fix", 1.0)
+FIX_FAILED = Signal("fix_failed", -0.5)
+WRONG_TYPE_CREDIT = 0.5  # what a right path with a wrong type adds to `right`
+
 
 @lru_cache(maxsize=4096)  # Rounding is slow, and the same few sums come up at every step.
 def tidy(value: float) -> float:
@@ -66,6 +74,14 @@ def total_by_name(signals: Iterable[Signal]) -> dict[str, float]:
 def tally(counts: Iterable[tuple[Signal, int]]) -> tuple[Signal, ...]:
     """One signal for each kind of event that happened, worth all its occurrences."""
     return tuple(signal.times(count) for signal, count in counts if count)
+
+
+def net_share(right: float, wrong: int, faults: int) -> float:
+    """What a whole answer earns: (right - wrong) / faults, and at least 0.
+
+    Where there is no fault, the empty answer earns 1 and any other 0.
+    """
+    return tidy(max(right - wrong, 0) / faults) if faults else float(not wrong)
 
 
 def is_mistake(signal: Signal) -> bool:

@@ -97,7 +97,7 @@ class Episode:
         if isinstance(played, Job):
             played = played.finish(run_job(played))
         if isinstance(played, Malformed):
-            turn = Turn(self.phase, (rubric.MALFORMED_ACTION,), f"Malformed: {played.reason}")
+            turn = Turn(self.phase, (self.rules.malformed,), f"Malformed: {played.reason}")
             return self._pay(turn, played.reason)
         return self._pay(played, None)
 
@@ -120,7 +120,8 @@ class Episode:
         current = self.current + turn.ends_phase
         if self.step_count + 1 == self.setup.max_steps and current < len(phases):
             # Phases never reached are closed too, or stalling would be cheaper than giving up.
-            feedback += " The step budget is spent."
+            if self.setup.max_steps > 1:
+                feedback += " The step budget is spent."
             for index in range(current, len(phases)):
                 closing = phases[index].close(voluntarily=False)
                 phases[index] = closing.phase
@@ -161,6 +162,7 @@ class Episode:
             "seed": self._shown_seed(),
             "difficulty": options.difficulty,
             "split": options.split,
+            "mode": options.mode,
             "phase": self.rules.name,
             "feedback": self.feedback,
             "error": self.error,
@@ -187,6 +189,7 @@ class Episode:
             "episode_id": self.options.episode_id,
             "step_count": self.step_count,
             "task_name": self.options.task_name,
+            "mode": self.options.mode,
             "phase": self.rules.name,
             "seed": self._shown_seed(),
             "score": self.score,

@@ -1,7 +1,7 @@
 """What a task family declares. docs/extending.md has a whole example."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
@@ -11,10 +11,11 @@ from pydantic_core import from_json, to_json
 
 from ...actions import Move
 from ...contracts.model import Json
+from .. import rubric
 from ..domains.templates import Material
 from .jobs import Job
 from .moves import Malformed
-from .options import ResetOptions
+from .options import MODES, Mode, ResetError, ResetOptions
 from .phase import Phase, Turn
 
 Observation: TypeAlias = Mapping[str, Json]
@@ -52,6 +53,10 @@ class PhaseRules:
     job_results: Callable[[Observation], list[Json]] = lambda _: []
     # If given, a fenced diff in a model's reply stands for this action.
     diff_action: Callable[[str], Action] | None = None
+    # What a malformed action is paid. With `rubric.UNPAID_MALFORMED_ACTION` it costs only a step.
+    malformed: rubric.Signal = rubric.MALFORMED_ACTION
+    # The graded keys for which an empty list is an answer, and not a malformed action.
+    may_be_empty: Collection[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +74,7 @@ class Composed:
 class Task:
     name: str
     summary: str
-    steps: int  # the budget at difficulties 1 to 3
+    steps: int  # the budget at difficulties 1 to 3. Above them it grows, unless it is 1.
     phases: tuple[PhaseRules, ...]
     # A scenario, from the options and the user's document if they name one. It holds no answers.
     generate: Callable[[ResetOptions, Material | None], Scenario | Composed]
@@ -77,6 +82,23 @@ class Task:
     load: Callable[[Scenario], tuple[Phase, ...]]
     # Tasks of one kind show the same sort of scenario, so one policy or page serves them all.
     kind: str = ""
+    # The task as the mode `single_turn` plays it, under the same name and with one step.
+    single_turn: "Task | None" = None
+
+    @property
+    def modes(self) -> tuple[Mode, ...]:
+        return MODES if self.single_turn else ("guided",)
+
+    def in_mode(self, mode: Mode) -> "Task":
+        """Raises `ResetError` if the task has no such form."""
+        if mode == "guided":
+            return self
+        if self.single_turn is None:
+            raise ResetError(
+                f"{self.name} has no single_turn form, so its mode must be guided. "
+                "GET /tasks lists each task's modes."
+            )
+        return self.single_turn
 
     @property
     def phase_names(self) -> tuple[str, ...]:
@@ -91,7 +113,7 @@ class Task:
         return Composed(self.load(scenario), partial(from_json, to_json(scenario)))
 
     def max_steps(self, difficulty: int) -> int:
-        return math.ceil(self.steps * _BUDGET_FACTORS[difficulty - 1])
+        return 1 if self.steps == 1 else math.ceil(self.steps * _BUDGET_FACTORS[difficulty - 1])
 
     def succeeded(self, observation: Observation) -> bool:
         return all(rules.passed(observation) for rules in self.phases)

@@ -1,11 +1,11 @@
 """Read any JSON object as a move, or as the reason why it is not one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from ...actions import DEFAULT_ACTION_TYPE, KEYWORD_MOVES, Move, graded_keys, unknown
+from ...actions import DEFAULT_ACTION_TYPE, KEYWORD_MOVES, Move, graded_keys, quote, unknown
 from ...contracts.model import Json
 from ...contracts.paths import format_path
 
@@ -27,18 +27,22 @@ class Malformed:
 
 
 class MoveReader:
-    """Knows the keys of all the given moves, since an action may carry another action's keys."""
+    """Knows the keys of all the given moves, since an action may carry another action's keys.
+
+    A subclass of a move may keep its `action_type` and add keys. Only a phase that takes the
+    subclass reads the action as one.
+    """
 
     def __init__(self, moves: Iterable[type[Move]]) -> None:
         self._moves: dict[str, type[Move]] = {}
-        self._graded: dict[str, list[str]] = {}
+        self._graded: dict[type[Move], list[str]] = {}
         self._key_types = {"action_type": "string", "field_path": "string"}
         for move in moves:
             schema = move.model_json_schema()
             for name in move.action_types:
-                if self._moves.setdefault(name, move) is not move:
+                if not issubclass(move, self._moves.setdefault(name, move)):
                     raise ValueError(f"Two actions have the action_type {name}.")
-                self._graded[name] = graded_keys(move)
+            self._graded[move] = graded_keys(move)
             for key, field in schema["properties"].items():
                 json_type = _json_type(field)
                 if self._key_types.setdefault(key, json_type) != json_type:
@@ -50,8 +54,18 @@ class MoveReader:
         name = action.get("action_type")
         return self._moves.get(name) if isinstance(name, str) else None
 
-    def read(self, action: Mapping[str, Json]) -> Move | Malformed:
-        """Never raises. A null counts as a key left out."""
+    def read(
+        self,
+        action: Mapping[str, Json],
+        taken: Iterable[type[Move]] = (),
+        may_be_empty: Collection[str] = (),
+    ) -> Move | Malformed:
+        """Never raises. A null counts as a key left out.
+
+        Args:
+            taken: The moves of the phase that the action is for.
+            may_be_empty: The graded keys for which that phase accepts an empty list.
+        """
         given: dict[str, Json] = {}
         for key, value in action.items():
             if key not in self._key_types:
@@ -66,19 +80,28 @@ class MoveReader:
             return Malformed(unknown("action_type", name, self._moves))
         if keyword := KEYWORD_MOVES.get(given.get("field_path", "").strip()):
             return keyword
-        return self._build(name, given)
+        move = self._moves[name]
+        for own in taken:
+            if name in own.action_types and own in self._graded:
+                move = own
+        return self._build(move, name, given, may_be_empty)
 
-    def _build(self, name: str, given: dict[str, Json]) -> Move | Malformed:
-        for key in self._graded[name]:
-            if _is_empty(given.get(key)):
+    def _build(
+        self, move: type[Move], name: str, given: dict[str, Json], may_be_empty: Collection[str]
+    ) -> Move | Malformed:
+        for key in self._graded[move]:
+            if _is_empty(given.get(key)) and not (key in may_be_empty and given.get(key) == []):
                 which = name if "action_type" in given else f"{name} (the default action_type)"
                 return Malformed(f"{which} needs {key}, which is missing or empty.")
         try:
-            return self._moves[name].model_validate(given)
+            return move.model_validate(given)
         except ValidationError as error:
             fault = error.errors()[0]
             if fault["type"] == "value_error":
                 return Malformed(str(fault["ctx"]["error"]))
+            if fault["type"] in ("extra_forbidden", "invalid_key"):  # The key is the user's text.
+                *holder, extra = fault["loc"]
+                return Malformed(f"{format_path(tuple(holder))}: Unknown key {quote(extra)}.")
             return Malformed(f"{format_path(fault['loc'])}: {fault['msg']}.")
 
 

@@ -18,11 +18,13 @@ SCENARIO_VERSION = 2
 
 Split = Literal["train", "eval", "demo"]
 RewardMode = Literal["dense", "final"]
+Mode = Literal["guided", "single_turn"]
 
 DEFAULT_DIFFICULTY = 3
 DIFFICULTIES = (1, 2, 3, 4, 5)
 SPLITS: tuple[Split, ...] = get_args(Split)
 REWARD_MODES: tuple[RewardMode, ...] = get_args(RewardMode)
+MODES: tuple[Mode, ...] = get_args(Mode)
 MAX_SEED = 2**64 - 1
 MAX_EPISODE_ID_LENGTH = 255
 TASK_KEYS = ("task_name", "task", "task_id")
@@ -53,6 +55,7 @@ class ResetOptions(BaseModel):
     )
     difficulty: int = Field(default=DEFAULT_DIFFICULTY, ge=DIFFICULTIES[0], le=DIFFICULTIES[-1])
     split: Split = "train"
+    mode: Mode = Field(default="guided", description="One of the task's modes in /tasks")
     reward_mode: RewardMode = "dense"
     episode_id: Annotated[str, AfterValidator(_printable)] = Field(
         default_factory=lambda: secrets.token_hex(16),
@@ -64,12 +67,13 @@ class ResetOptions(BaseModel):
 
     def random(self) -> RandomSource:
         """The scenario's own generator. A hash keeps neighbouring seeds unrelated."""
-        identity = json.dumps([self.task_name, self.seed, self.difficulty, self.split, self.spec])
+        named = [self.task_name, self.seed, self.difficulty, self.split, self.spec]
+        identity = json.dumps(named if self.mode == "guided" else [*named, self.mode])
         return RandomSource(int.from_bytes(hashlib.sha256(identity.encode()).digest()))
 
 
 _KEYS = tuple(dict.fromkeys([*TASK_KEYS, *ResetOptions.model_fields]))
-_CHOICES = {"difficulty": DIFFICULTIES, "split": SPLITS, "reward_mode": REWARD_MODES}
+_CHOICES = {"difficulty": DIFFICULTIES, "split": SPLITS, "mode": MODES, "reward_mode": REWARD_MODES}
 _RULES = {
     "seed": f"seed must be a whole number from 0 to {MAX_SEED}.",
     "episode_id": f"episode_id must be 1 to {MAX_EPISODE_ID_LENGTH} printable characters.",

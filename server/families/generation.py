@@ -14,6 +14,9 @@ T = TypeVar("T")
 
 CONTRACT_GROUP = "contract"
 
+# Of single-turn episodes. More would make the empty answer a safe place for a learner to settle.
+FAULTLESS_SHARE = 1 / 20
+
 
 def generate(
     options: ResetOptions, document: Material | None, draw: Callable[[Material, RandomSource], T]
@@ -22,6 +25,17 @@ def generate(
     rng = options.random()
     material = document or draw_material("eval" if options.split == "eval" else "train", rng)
     return first_fit(lambda: draw(material, rng))
+
+
+def draw_fault_count(options: ResetOptions, most: int, *, may_be_zero: bool = True) -> int:
+    """How many faults, or affected consumers, a single-turn scenario has.
+
+    It has a random source of its own. So a draw that is thrown away does not change it, and
+    nothing else that is drawn depends on it.
+    """
+    rng = RandomSource(f"fault count {options.random().random()}")
+    faultless = rng.random() < FAULTLESS_SHARE
+    return 0 if faultless and may_be_zero else rng.randint(1, most)
 
 
 def require_brief(outline: str, prompt_tokens: int) -> None:

@@ -31,6 +31,11 @@ class Level:
     constraints: int  # harmless ones fill the list up to this length
     depth: int = 0  # how deep in the body the changed fields may lie, if there is a choice
 
+    @property
+    def most_affected(self) -> int:
+        """The most consumers that a guided incident of this level can have broken."""
+        return max(self.callers) + max(self.hops)
+
 
 LEVELS = (
     Level((1,), (1,), (0,), candidates=3, operations=1, bystanders=1, constraints=1),

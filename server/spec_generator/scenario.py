@@ -26,8 +26,8 @@ class Puzzle:
     hint_order: Callable[[], Sequence[str]]
 
 
-# From the material, the difficulty, the random source and the briefing.
-PuzzleMaker = Callable[[Material, int, RandomSource, str], Puzzle]
+# From the material, the difficulty, the random source, the briefing and the number of faults.
+PuzzleMaker = Callable[[Material, int, RandomSource, str, int], Puzzle]
 
 
 def fault_count(asked: int | None, most: int) -> int:

@@ -29,7 +29,8 @@ class TaskEntry(BaseModel):
     description: str
     family: str
     phases: tuple[str, ...]
-    max_steps: int = Field(description="At the default difficulty")
+    max_steps: int = Field(description="Of a guided episode at the default difficulty")
+    modes: tuple[str, ...] = Field(description="The values that the reset key `mode` may have")
 
 
 class DocumentEntry(BaseModel):
@@ -93,6 +94,7 @@ def _catalogue(library: Library) -> Catalogue:
             family=catalogue.family_of(task.name).name,
             phases=task.phase_names,
             max_steps=task.max_steps(DEFAULT_DIFFICULTY),
+            modes=task.modes,
         )
         for task in catalogue.tasks().values()
     ]

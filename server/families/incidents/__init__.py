@@ -1,15 +1,17 @@
 """The incident family: trace which consumers a producer's change breaks, and fix it for them."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from pydantic_core import to_json
 
-from ....actions import ProposeFix, TraceImpact
+from ....actions import ProposeFix, TraceAndFix, TraceImpact
 from ....contracts.migration import STRATEGIES, passing_patch
 from ....contracts.model import Json
+from ... import rubric
 from ...core.family import Composed, Example, Family, Observation, PhaseRules, Scenario, Task
-from ...core.options import DEFAULT_DIFFICULTY, ResetOptions
+from ...core.options import DEFAULT_DIFFICULTY, Mode, ResetOptions
 from ...core.phase import Phase
 from ...domains.attempts import require
 from ...domains.templates import Material
@@ -19,9 +21,10 @@ from ...randomness import RandomSource
 from ...service_graph import generator, verdicts
 from ...service_graph.constraints import forbidden_by
 from ...service_graph.incident import FIXED_SEEDS, Incident, fixed_incident, load_incident
-from ..generation import CONTRACT_GROUP, generate, require_brief
+from ...service_graph.levels import LEVELS
+from ..generation import CONTRACT_GROUP, draw_fault_count, generate, require_brief
 from ..outline import estimate_tokens
-from . import oracle, prompt
+from . import briefings, oracle, prompt, single_turn
 from .scenes import Scenes
 
 INCIDENT = "incident"  # the value of `Task.kind`
@@ -60,19 +63,55 @@ FIXING = PhaseRules(
 )
 
 
-def _first_states(phases: tuple[PhaseRules, ...], incident: Incident) -> tuple[Phase, ...]:
+_SINGLE_TRACE = replace(
+    TRACING,
+    graders={TraceImpact: single_turn.trace},
+    status=lambda _: ["Answer with trace_impact."],
+    malformed=rubric.UNPAID_MALFORMED_ACTION,
+    may_be_empty=("affected_services",),
+)
+_SINGLE_FIX = replace(
+    FIXING,
+    graders={ProposeFix: single_turn.fix},
+    status=lambda _: ["Answer with propose_fix."],
+    malformed=rubric.UNPAID_MALFORMED_ACTION,
+)
+_SINGLE_CASCADE = replace(
+    _SINGLE_FIX,
+    graders={TraceAndFix: single_turn.trace_and_fix},
+    oracle=oracle.trace_and_fix,
+    status=lambda _: ["Answer with propose_fix and affected_services."],
+    may_be_empty=("affected_services",),
+)
+# By a task's guided phases: the rules and the briefing of its single turn.
+_SINGLE_TURNS: dict[tuple[PhaseRules, ...], tuple[PhaseRules, str]] = {
+    (TRACING,): (_SINGLE_TRACE, briefings.SINGLE_TRACE),
+    (FIXING,): (_SINGLE_FIX, briefings.SINGLE_FIX),
+    (TRACING, FIXING): (_SINGLE_CASCADE, briefings.SINGLE_CASCADE),
+}
+
+
+def _first_states(
+    phases: tuple[PhaseRules, ...], mode: Mode, incident: Incident
+) -> tuple[Phase, ...]:
     scenes, release = Scenes(incident), incident.release
     forbidden = forbidden_by(incident.constraints)
-    return tuple(
-        Tracing(scenes.tracing(), tuple(release.caused), frozenset(release.affected))
+    tracing, fixing = briefings.TRACING, briefings.FIXING
+    if mode == "single_turn":
+        tracing = fixing = _SINGLE_TURNS[phases][1]
+    guided: tuple[Phase, ...] = tuple(
+        Tracing(scenes.tracing(tracing), tuple(release.caused), frozenset(release.affected))
         if rules is TRACING
-        else Fixing(scenes.fixing(), release, forbidden, incident.release_for)
+        else Fixing(scenes.fixing(fixing), release, forbidden, incident.release_for)
         for rules in phases
     )
+    return guided if mode == "guided" else (single_turn.begin(guided[-1].scene, guided),)
 
 
-def _draw(difficulty: int, for_fix: bool, material: Material, rng: RandomSource) -> generator.Draw:
-    drawn = generator.draw(material, difficulty, rng, for_fix=for_fix)
+def _draw(
+    difficulty: int, affected: int | None, for_fix: bool, material: Material, rng: RandomSource
+) -> generator.Draw:
+    drawn = generator.draw(material, difficulty, rng, affected, for_fix=for_fix)
     # A fix's outline is this one with a few more lines, for which it has ample room.
     for graph in drawn.possible_graphs() if difficulty == 1 else ():
         outline = prompt.outline_graph(graph, for_fix=False)
@@ -89,16 +128,19 @@ def _with_longest(names: tuple[str, ...], outline: str) -> str:
 
 
 def _draw_from_document(
-    difficulty: int, for_fix: bool, material: Material, rng: RandomSource
+    difficulty: int, affected: int | None, for_fix: bool, material: Material, rng: RandomSource
 ) -> Incident:
     """A document is as wordy as it is, so only the limit on a whole prompt holds for it."""
-    drawn = generator.draw(material, difficulty, rng, for_fix=for_fix)
+    drawn = generator.draw(material, difficulty, rng, affected, for_fix=for_fix)
     longest = max(len(to_json(graph)) for graph in drawn.possible_graphs())
     require(longest <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
     # It may hold schemas that the remembered verdicts do not cover. And where its fields have no
     # descriptions, the engine may take a rename for a removal, which the planned fix cannot mend.
     incident = Incident.from_scratch(drawn.graph, drawn.constraints)
-    require(incident.release.affected, "its changes break no consumer")
+    if affected == 0:
+        require(not incident.release.affected, "its changes always break a consumer")
+    else:
+        require(incident.release.affected, "its changes break no consumer")
     if for_fix:
         allowed = STRATEGIES.keys() - forbidden_by(drawn.constraints).keys()
         solvable = any(passing_patch(incident.release, strategy) for strategy in allowed)
@@ -108,24 +150,31 @@ def _draw_from_document(
 
 def _task(name: str, steps: int, phases: tuple[PhaseRules, ...], summary: str) -> Task:
     def compose(options: ResetOptions, document: Material | None) -> Composed:
-        asked = (options.difficulty, FIXING in phases)
+        for_fix, affected = FIXING in phases, None
+        if options.mode == "single_turn":
+            most = LEVELS[options.difficulty - 1].most_affected
+            affected = draw_fault_count(options, most, may_be_zero=not for_fix)
+        asked = (options.difficulty, affected, for_fix)
         if document is None and _names_fixed_incident(options):
             incident = fixed_incident(options.seed)
         elif document is None:
             incident = verdicts.judge(generate(options, None, partial(_draw, *asked)))
         else:
             incident = generate(options, document, partial(_draw_from_document, *asked))
-        return Composed(_first_states(phases, incident), incident.scenario)
+        return Composed(_first_states(phases, options.mode, incident), incident.scenario)
 
-    def load(scenario: Scenario) -> tuple[Phase, ...]:
-        return _first_states(phases, load_incident(scenario))
+    def load(mode: Mode, scenario: Scenario) -> tuple[Phase, ...]:
+        return _first_states(phases, mode, load_incident(scenario))
 
-    return Task(name, summary, steps, phases, compose, load, INCIDENT)
+    guided = Task(name, summary, steps, phases, compose, partial(load, "guided"), INCIDENT)
+    rules, _ = _SINGLE_TURNS[phases]
+    in_one_turn = replace(guided, steps=1, phases=(rules,), load=partial(load, "single_turn"))
+    return replace(guided, single_turn=in_one_turn)
 
 
 def _names_fixed_incident(options: ResetOptions) -> bool:
     by_default = options.difficulty == DEFAULT_DIFFICULTY and options.split != "eval"
-    return by_default and options.seed in FIXED_SEEDS
+    return by_default and options.mode == "guided" and options.seed in FIXED_SEEDS
 
 
 _TASKS = (

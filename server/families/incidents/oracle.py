@@ -18,6 +18,11 @@ def fix(observation: Observation) -> list[Action]:
     return [dict(DONE)]
 
 
+def trace_and_fix(observation: Observation) -> list[Action]:
+    """Both in one action, for a single turn."""
+    return [{**trace(observation)[0], **fix(observation)[0]}]
+
+
 def working_fixes(observation: Observation) -> dict[str, Json]:
     """Each strategy that is allowed and passes replay, with its patch."""
     release = release_of(observation["service_graph"])

@@ -1,16 +1,19 @@
 """Encode an incident's scenes. The consumers are most of each, so they are encoded only once."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from pydantic_core import to_json
 
 from ...core.phase import EMPTY_SCENE
 from ...service_graph.incident import Incident
-from . import briefings
 
 _EMPTY = {name: to_json(value) for name, value in EMPTY_SCENE.items()}
-_TRACING = {**_EMPTY, "task_description": to_json(briefings.TRACING)}
-_FIXING = {**_EMPTY, "task_description": to_json(briefings.FIXING)}
+
+
+@cache
+def _briefed(briefing: str) -> Mapping[str, bytes]:
+    return {**_EMPTY, "task_description": to_json(briefing)}
 
 
 class Scenes:
@@ -25,13 +28,13 @@ class Scenes:
         members["consumers"] = b"[%b]" % b",".join(self._consumers.values())
         self._graph = _object(members)
 
-    def tracing(self) -> bytes:
-        return _object({**_TRACING, "service_graph": self._graph})
+    def tracing(self, briefing: str) -> bytes:
+        return _object({**_briefed(briefing), "service_graph": self._graph})
 
-    def fixing(self) -> bytes:
+    def fixing(self, briefing: str) -> bytes:
         return _object(
             {
-                **_FIXING,
+                **_briefed(briefing),
                 "service_graph": self._graph,
                 "detected_violation": to_json(self._violation),
                 "consumer_specs": _object(self._consumers),
