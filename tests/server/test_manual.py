@@ -23,7 +23,7 @@ def test_each_phase_example_prints_what_its_page_shows(page, capsys):
 def test_the_reward_tables_are_the_rubric():
     rows = re.findall(r"^\| `(\w+)` \| ([-+][\d.]+) \|", read("rewards.md"), re.MULTILINE)
     signals = [each for each in vars(rubric).values() if isinstance(each, rubric.Signal)]
-    assert {name: float(value) for name, value in rows} == {s.name: s.value for s in signals}
+    assert {(name, float(value)) for name, value in rows} == {(s.name, s.value) for s in signals}
 
 
 def test_the_difficulty_table_counts_the_faults():

@@ -211,6 +211,7 @@ def test_every_example_in_the_docs_works(server):
         "propose_fix": (2.0, None),
         "validate_fix": (2.0, None),
         "report_violation": (1.0, None),
+        "report_violations": (1.0, None),
         "HINT": (-0.5, None),
         "DONE": (0.0, None),
         "run_tests": (0.0, True),
