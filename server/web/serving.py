@@ -9,6 +9,7 @@ from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from .settings import Settings, read_settings
+from .wire import TEXT_EXTENSION
 
 SHUTDOWN_GRACE_SECONDS = 120  # a full queue of diffs that all run to their time limit
 
@@ -72,12 +73,27 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
         if self.transport.is_closing():
             raise ClientDisconnected
         await super().send(message)
-        if message["type"] == "websocket.send" and self._unanswered:
+        if message["type"] == "websocket.send":
+            self._count_reply()
+
+    async def _send_text(self, text: bytes) -> None:
+        """ASGI's `send` takes a string, so a long reply would be decoded and encoded again."""
+        if not self.writable.is_set():
+            await self.writable.wait()
+        if self.close_sent or self.transport.is_closing():
+            raise ClientDisconnected
+        self.conn.send_text(text)
+        self.transport.write(b"".join(self.conn.data_to_send()))
+        self._count_reply()
+
+    def _count_reply(self) -> None:
+        if self._unanswered:
             self._unanswered -= 1
             if self._stopping:
                 super().shutdown()
 
     async def run_asgi(self) -> None:
+        self.scope["extensions"][TEXT_EXTENSION] = {"send": self._send_text}
         await super().run_asgi()
         # A closing transport waits until its buffer is sent, which is for ever if nobody reads.
         if self.transport.get_write_buffer_size():

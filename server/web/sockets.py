@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from pydantic_core import to_json
 from starlette.types import Message, Receive, Scope, Send
@@ -20,6 +20,8 @@ from .settings import Settings
 
 _GOING_AWAY, _INTERNAL_ERROR, _TRY_AGAIN_LATER = 1001, 1011, 1013
 _GOODBYE_SECONDS = 2
+
+_SendText = Callable[[bytes], Awaitable[None]]
 
 
 class _ClientTimer:
@@ -77,13 +79,14 @@ class Sessions:
                 await _dismiss(send, as_refusal(error), _INTERNAL_ERROR)
                 return
             try:
-                await self._hold_session(environment, receive, send)
+                # In a task of its own, a message does not wake every middleware's coroutine.
+                await asyncio.create_task(self._hold_session(environment, scope, receive, send))
             except TimeoutError:
                 message = f"The session was idle for {self._timeout_s:g} s (SESSION_TIMEOUT_S)."
                 await _dismiss(send, Refusal("SESSION_TIMEOUT", message), _GOING_AWAY)
 
     async def _hold_session(
-        self, environment: ValidatorEnvironment, receive: Receive, send: Send
+        self, environment: ValidatorEnvironment, scope: Scope, receive: Receive, send: Send
     ) -> None:
         self.open += 1
         try:
@@ -94,12 +97,17 @@ class Sessions:
                     contextlib.closing(_ClientTimer(deadline, self._timeout_s)) as timer,
                     contextlib.closing(Inbox(receive, cancellation.cancel)) as inbox,
                 ):
-                    await self._answer_messages(environment, inbox, send, timer)
+                    await self._answer_messages(
+                        environment, inbox, _text_sender(scope, send), timer
+                    )
+                    if not inbox.client_left:
+                        timer.since = time.monotonic()
+                        await send({"type": "websocket.close", "code": 1000})
         finally:
             self.open -= 1
 
     async def _answer_messages(
-        self, environment: ValidatorEnvironment, inbox: Inbox, send: Send, timer: _ClientTimer
+        self, environment: ValidatorEnvironment, inbox: Inbox, send: _SendText, timer: _ClientTimer
     ) -> None:
         while event := await inbox.next():
             timer.since = None
@@ -114,10 +122,7 @@ class Sessions:
                 reply = _encode_refusal(as_refusal(error))
             timer.since = time.monotonic()
             if not inbox.client_left:
-                await send({"type": "websocket.send", "text": reply.decode()})
-        if not inbox.client_left:
-            timer.since = time.monotonic()
-            await send({"type": "websocket.close", "code": 1000})
+                await send(reply)
 
     def _read(self, event: Message) -> tuple[str, dict[str, Json]]:
         raw = event.get("bytes") or (event.get("text") or "").encode()
@@ -149,6 +154,14 @@ class Sessions:
             played = await calls.step(environment, data)
         self._log.record(played)
         return played.reply.encode(b'{"type":"observation","data":', b"}")
+
+
+def _text_sender(scope: Scope, send: Send) -> _SendText:
+    """Our own server takes a reply's bytes as they are. Any other needs a string."""
+    if extension := (scope.get("extensions") or {}).get(wire.TEXT_EXTENSION):
+        own: _SendText = extension["send"]
+        return own
+    return lambda text: send({"type": "websocket.send", "text": text.decode()})
 
 
 def _encode_refusal(refusal: Refusal) -> bytes:
