@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py [--rounds N] [--tasks a,b]
 
-Eight WebSocket sessions each play one reset on a fresh seed to nine steps, with logging on. The
-two servers take turns, so that both meet the same load, and each figure is a median over rounds.
+Eight WebSocket sessions each play one reset on a fresh seed to nine steps, with logging on. In a
+round the servers play in the order ours, baseline, baseline, ours, so that a drift in the machine's
+speed favours neither. Each figure is a median over rounds.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import itertools
 import sys
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from statistics import median
 
 import uvloop
@@ -31,22 +32,41 @@ from websockets.asyncio.client import connect
 
 from api_contract_validator import ValidatorAction, ValidatorEnvironment
 from api_contract_validator.server import catalogue, referee
+from api_contract_validator.server.families.detection import PAYLOAD
 
-TARGET = 1.0
+PAYLOAD_TARGET, OTHER_TARGET = 1.0, 0.5
 SESSIONS = 8
-HEADLINE_EPISODES, OTHER_EPISODES = 400, 48  # in a round
+TURN_EPISODES = 160  # A round has two turns for each server.
 
 _fresh_seeds = itertools.count(1000)
 
 
 @dataclass(frozen=True)
-class Round:
-    per_second: float
-    cpu_microseconds: float  # of the server, for one message
-    reply_bytes: float
+class Work:
+    """What a server did in one turn, or in several."""
+
+    messages: int
+    seconds: float
+    cpu_seconds: float
+    reply_bytes: int
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def per_second(self) -> float:
+        return self.messages / self.seconds
+
+    @property
+    def cpu_microseconds(self) -> float:
+        """For one message."""
+        return self.cpu_seconds / self.messages * 1e6
 
 
-async def play(server: Server, scripts: list[Script]) -> Round:
+Round = tuple[Work, Work]  # ours, and the baseline's
+
+
+async def play(server: Server, scripts: list[Script]) -> Work:
     """Replies are checked but not parsed, or the client would be what is measured."""
     episodes = iter([script.messages() for script in scripts])
     sizes = []
@@ -67,10 +87,10 @@ async def play(server: Server, scripts: list[Script]) -> Round:
     await asyncio.sleep(0.12)  # until the last log records are written
     cpu = server.cpu_seconds() - cpu
     await asyncio.gather(*(socket.close() for socket in sockets))
-    return Round(len(sizes) / seconds, cpu / len(sizes) * 1e6, sum(sizes) / len(sizes))
+    return Work(len(sizes), seconds, cpu, sum(sizes))
 
 
-def fresh_scripts(task: str, count: int) -> list[Script]:
+def fresh_scripts(task: str, count: int = TURN_EPISODES) -> list[Script]:
     return [write_script(task, next(_fresh_seeds)) for _ in range(count)]
 
 
@@ -90,19 +110,38 @@ def in_process(task: str, scripts: list[Script]) -> tuple[float, float]:
     return resets / len(scripts) * 1e6, steps / len(scripts) / STEPS * 1e6
 
 
-def compare(task: str, ours: Server, null: Server, rounds: int, idle: list[Script]):
-    """Pairs of rounds, after one that warms both servers up."""
-    episodes = HEADLINE_EPISODES if task == HEADLINE_TASK else OTHER_EPISODES
-    pairs = []
-    for _ in range(rounds + 1):
-        scripts = fresh_scripts(task, episodes)
-        pairs.append((uvloop.run(play(ours, scripts)), uvloop.run(play(null, idle))))
-    return pairs[1:], in_process(task, scripts[:24])
+def compare(task: str, ours: Server, null: Server, count: int, idle: list[Script]) -> list[Round]:
+    """So many rounds, after a turn that warms each server up."""
+
+    def take_turns(*turns: tuple[Server, list[Script]]) -> list[Work]:
+        return [uvloop.run(play(*turn)) for turn in turns]
+
+    take_turns((ours, fresh_scripts(task)), (null, idle))
+    rounds = []
+    for _ in range(count):
+        first, second, third, fourth = take_turns(
+            (ours, fresh_scripts(task)), (null, idle), (null, idle), (ours, fresh_scripts(task))
+        )
+        rounds.append((first + fourth, second + third))
+    return rounds
 
 
-def print_profile(pairs: list[tuple[Round, Round]]) -> None:
+def print_ratios(results: dict[str, list[Round]]) -> None:
+    baseline = [null for rounds in results.values() for _, null in rounds]
+    rows = [["baseline", "1", "", *_cells(baseline)]]
+    for task, rounds in results.items():
+        ratios = [ours.per_second / null.per_second for ours, null in rounds]
+        target = PAYLOAD_TARGET if catalogue.tasks()[task].kind == PAYLOAD else OTHER_TARGET
+        spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        outcome = f"{target}, {verdict(median(ratios) >= target)}"
+        rows.append([f"`{task}`", spread, outcome, *_cells([ours for ours, _ in rounds])])
+    measures = ["Messages/s", "Server CPU µs/message", "Reply bytes"]
+    print_table(["Task", "Ratio to baseline", "Target", *measures], rows)
+
+
+def print_profile(rounds: list[Round]) -> None:
     """Where the server's processor time goes. The last part is what the others leave over."""
-    scripts = fresh_scripts(HEADLINE_TASK, HEADLINE_EPISODES)
+    scripts = fresh_scripts(HEADLINE_TASK, 2 * TURN_EPISODES)
     parts = Counter()
     for script in scripts:
         start = time.process_time()
@@ -114,7 +153,7 @@ def print_profile(pairs: list[tuple[Round, Round]]) -> None:
         parts["Generating the scenario and its key"] += generated - start
         parts["Grading nine steps"] += time.process_time() - generated
     rows = {name: seconds / len(scripts) * 1e6 for name, seconds in parts.items()}
-    ours, null = (median(r.cpu_microseconds for r in side) for side in zip(*pairs, strict=True))
+    ours, null = (median(r.cpu_microseconds for r in side) for side in zip(*rounds, strict=True))
     rows["Sockets, JSON and logs, for ten messages"] = ours * (STEPS + 1) - sum(rows.values())
     rows |= {"Our episode": ours * (STEPS + 1), "The baseline's episode": null * (STEPS + 1)}
     cells = [[name, f"{cost:,.0f}"] for name, cost in rows.items()]
@@ -123,35 +162,23 @@ def print_profile(pairs: list[tuple[Round, Round]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=7, help="for the target; 3 for other tasks")
+    parser.add_argument("--rounds", type=int, default=5, help="for each task")
     parser.add_argument("--tasks", default=",".join(catalogue.groups()["contract"]))
     arguments = parser.parse_args()
-    idle = fresh_scripts(HEADLINE_TASK, HEADLINE_EPISODES)
-    results, local_rows = {}, []
+    tasks, idle = arguments.tasks.split(","), fresh_scripts(HEADLINE_TASK)
     with running() as ours, running(NULL_SERVER) as null:
-        for task in arguments.tasks.split(","):
-            rounds = arguments.rounds if task == HEADLINE_TASK else 3
-            results[task], costs = compare(task, ours, null, rounds, idle)
-            local_rows.append([f"`{task}`", *(f"{cost:,.0f}" for cost in costs)])
-    rows = [["baseline", "1", *_cells([b for pairs in results.values() for _, b in pairs])]]
-    ratios = {}
-    for task, pairs in results.items():
-        each = [a.per_second / b.per_second for a, b in pairs]
-        ratios[task] = median(each)
-        spread = f"{ratios[task]:.2f} ({min(each):.2f} to {max(each):.2f})"
-        rows.append([f"`{task}`", spread, *_cells([a for a, _ in pairs])])
-    header = ["Task", "Ratio to baseline", "Messages/s", "Server CPU µs/message", "Reply bytes"]
-    print_table(header, rows)
+        results = {task: compare(task, ours, null, arguments.rounds, idle) for task in tasks}
+    print_ratios(results)
     if HEADLINE_TASK in results:
-        outcome = verdict(ratios[HEADLINE_TASK] >= TARGET)
-        print(f"The target of {TARGET} for `{HEADLINE_TASK}` is {outcome}.\n")
         print_profile(results[HEADLINE_TASK])
-    print_table(["Task, in process", "Reset µs", "Step µs"], local_rows)
+    costs = {task: in_process(task, fresh_scripts(task, 48)) for task in tasks}
+    rows = [[f"`{task}`", *(f"{cost:,.0f}" for cost in costs[task])] for task in tasks]
+    print_table(["Task, in process", "Reset µs", "Step µs"], rows)
 
 
-def _cells(rounds: list[Round]) -> list[str]:
-    columns = zip(*((r.per_second, r.cpu_microseconds, r.reply_bytes) for r in rounds), strict=True)
-    return [f"{median(column):,.0f}" for column in columns]
+def _cells(works: list[Work]) -> list[str]:
+    rows = ((w.per_second, w.cpu_microseconds, w.reply_bytes / w.messages) for w in works)
+    return [f"{median(column):,.0f}" for column in zip(*rows, strict=True)]
 
 
 if __name__ == "__main__":
