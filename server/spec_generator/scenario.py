@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from ...contracts.paths import FieldPath, format_path, place
 from ..domains.attempts import require
@@ -10,8 +11,7 @@ from ..domains.templates import Material
 from ..randomness import RandomSource
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     field_path: str
     violation_type: str
     description: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -194,7 +193,7 @@ def operation_fault(operation: Operation, edit: FrameEdit) -> Fault:
     if not edit.displaces_fields:
         probed = _judge_frame_edit(edit, operation.endpoint.status)
         assert probed is not None
-        return Fault(replace(probed.finding, field_path=operation.endpoint.name), [])
+        return Fault(probed.finding._replace(field_path=operation.endpoint.name), [])
     # Each of its fields is another name for the fault. It is rare and small, so it is not kept.
     findings, other_names = breaking_key(write_versions([operation]))
     require(len(findings) == 1, "a change to an operation runs into its fields")
