@@ -63,7 +63,7 @@ def index_lines(text: str) -> _Lines:
 
     def index(event: Any) -> _Lines:
         if type(event) is yaml.AliasEvent:
-            return anchors[event.anchor]
+            return anchors[str(event.anchor)]
         entries: _Lines = {}
         while isinstance(event, yaml.CollectionStartEvent):
             if isinstance(item := next_event(), yaml.CollectionEndEvent):
