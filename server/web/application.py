@@ -20,6 +20,7 @@ from . import guards, page
 from .http_episodes import HttpEpisodes
 from .info_routes import info_routes
 from .logs import EpisodeLog
+from .mcp_route import mcp_route
 from .play_routes import play_routes
 from .settings import Settings
 from .sockets import Sessions
@@ -29,7 +30,7 @@ from .stores.redis import RedisStore
 from .stores.store import Store
 
 # OpenEnv's HTTP routes forget the episode between calls, its /ws serialises all of every
-# observation, and its /mcp can answer 500. Ours speak the same protocol.
+# observation, and its /mcp has no handshake for an MCP client. Ours speak the same protocol.
 _REPLACED_ROUTES = ("/reset", "/step", "/state", "/schema", "/metadata", "/ws", "/mcp")
 
 
@@ -38,7 +39,8 @@ def build_app(settings: Settings, environment: Callable[[], ValidatorEnvironment
         environment = partial(StockEnvironment, configured_library(), asyncio.Lock())
     grader, log = shared_grader(), EpisodeLog()
     store = _open_store(settings, environment)
-    sessions = Sessions(environment, log, settings)
+    episodes = HttpEpisodes(store, log)
+    sessions = Sessions(environment, episodes, log, settings)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -57,7 +59,9 @@ def build_app(settings: Settings, environment: Callable[[], ValidatorEnvironment
     app = _openenv_app()
     app.router.lifespan_context = lifespan
     app.router.routes.insert(0, WebSocketRoute("/ws", sessions))
-    app.include_router(play_routes(HttpEpisodes(store, log)))
+    app.router.routes.insert(1, WebSocketRoute("/mcp", sessions.serve_json_rpc))
+    app.include_router(play_routes(episodes))
+    app.include_router(mcp_route(episodes))
     app.include_router(info_routes(environment(), sessions))
     page.install(app, settings.playground_oracle)
     # `openenv push` points a Space at /web, where OpenEnv's page would share one episode.

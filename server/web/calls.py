@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ...contracts.model import Json
 from ...models import ValidatorAction, ValidatorObservation
@@ -31,6 +31,10 @@ class Reply(NamedTuple):
         observation = (fields,) if scene is None else (fields[:-1], b",", memoryview(scene)[1:])
         outcome = b',"reward":%b,"done":%b}' % (to_json(reward), b"true" if done else b"false")
         return b"".join((opening, b'{"observation":', *observation, outcome, closing))
+
+    def observation(self) -> dict[str, Json]:
+        """As a client reads it, with `reward` and `done`."""
+        return {**from_json(self.encode())["observation"], "reward": self.reward, "done": self.done}
 
 
 class Played(NamedTuple):

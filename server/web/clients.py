@@ -18,6 +18,7 @@ class Client:
     # For a client that sent no cookie: the one it is offered, and its key if it keeps that.
     new_cookie: str | None = None
     key_with_new_cookie: str | None = None
+    is_session: bool = False  # known by the id of an OpenEnv session instead
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -32,10 +33,17 @@ class Client:
 def client_of(request: Request) -> Client:
     def key(cookie: str) -> str:
         address = request.client.host if request.client else ""
-        offered = [cookie, request.headers.get("user-agent", ""), address]
-        return hashlib.sha256(json.dumps(offered).encode()).hexdigest()[:32]
+        return _key(cookie, request.headers.get("user-agent", ""), address)
 
     if cookie := request.cookies.get(COOKIE):
         return Client(key(cookie))
     cookie = secrets.token_hex(16)
     return Client(key(""), cookie, key(cookie))
+
+
+def session_client(session_id: str) -> Client:
+    return Client(_key(session_id), is_session=True)
+
+
+def _key(*offered: str) -> str:
+    return hashlib.sha256(json.dumps(offered).encode()).hexdigest()[:32]

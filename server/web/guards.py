@@ -1,10 +1,18 @@
-"""What stands before every HTTP route: a limit on the body, and one form for refusals."""
+"""What stands before every HTTP route: a limit on the body, and one form for refusals.
+
+A route that may wait for the sandbox also watches for its client to leave.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from ..core.jobs import cancellable
 from ..core.options import ResetError
 from .refusals import Refusal, RefusalBody, as_refusal
 from .settings import Settings
@@ -49,9 +57,30 @@ class _BodyLimit:
             more = event.get("more_body", False)
         if max(declared, len(body)) > self._limit:
             return await _response(too_large(self._limit))(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        return await self._app(scope, with_body(bytes(body), receive), send)
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
 
-        return await self._app(scope, replay, send)
+def with_body(body: bytes, receive: Receive) -> Receive:
+    """For a request whose body has been read: it gives `body`, and then the later events."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+@contextlib.contextmanager
+def cancelling_if_client_leaves(receive: Receive) -> Iterator[None]:
+    """The request's body must have been read."""
+
+    async def watch() -> None:
+        if (await receive())["type"] == "http.disconnect":
+            cancellation.cancel()
+
+    with cancellable() as cancellation:
+        watcher = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()

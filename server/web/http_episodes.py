@@ -11,12 +11,13 @@ from ...actions import quote
 from ...contracts.model import Json
 from .. import referee
 from ..environment import ValidatorEnvironment
-from . import calls
+from . import calls, tool_calls
 from .calls import Played, Reply
 from .clients import Client
 from .logs import EpisodeLog
 from .refusals import Refusal
 from .stores.store import Store, Stored
+from .tool_calls import ToolResult
 
 # A step budget bounds an episode long before this, unless a subclass answers without stepping.
 _MAX_REQUESTS = 10_000
@@ -42,9 +43,13 @@ class HttpEpisodes:
         return played.reply
 
     async def state(self, episode_id: str | None, client: Client) -> bytes:
-        stored = await self._load(*await self._meant(episode_id, client))
-        self._store.release(stored)
-        return calls.encode_state(stored.environment)
+        return calls.encode_state((await self._read(episode_id, client)).environment)
+
+    async def shown(self, episode_id: str | None, client: Client) -> Reply:
+        return (await self._read(episode_id, client)).shown
+
+    async def forget(self, client: Client) -> None:
+        await self._store.forget(client.key)
 
     async def step(
         self,
@@ -53,7 +58,7 @@ class HttpEpisodes:
         action: Mapping[str, Json],
         request_id: str | None,
     ) -> Reply:
-        if episode_id is None and referee.task_started_by(action):
+        if episode_id is None and await self._starts_episode(client, action):
             return await self._step_unstarted(client, action, request_id)
         episode_id, owner = await self._meant(episode_id, client)
         async with self._turn(episode_id):
@@ -61,6 +66,38 @@ class HttpEpisodes:
                 stored = await self._load(episode_id, owner)
                 if reply := await self._try_step(stored, action, request_id):
                     return reply
+
+    async def call_tool(
+        self,
+        episode_id: str | None,
+        client: Client,
+        name: Json,
+        arguments: Json,
+        request_id: str | None,
+    ) -> ToolResult:
+        """Unlike `step`, it never starts an episode."""
+        episode_id, owner = await self._meant(episode_id, client)
+        async with self._turn(episode_id):
+            while True:
+                stored = await self._load(episode_id, owner)
+                before = stored.shown_before.get(request_id or "", stored.shown)
+                call = tool_calls.read_call(before, name, arguments)
+                if isinstance(call, ToolResult):
+                    self._store.release(stored)
+                    return call
+                if reply := await self._try_step(stored, call, request_id):
+                    return tool_calls.result_of_step(before, reply)
+
+    async def _read(self, episode_id: str | None, client: Client) -> Stored:
+        stored = await self._load(*await self._meant(episode_id, client))
+        self._store.release(stored)
+        return stored
+
+    async def _starts_episode(self, client: Client, action: Mapping[str, Json]) -> bool:
+        """In a session, as on any WebSocket, an action starts an episode only if there is none."""
+        if client.is_session and await self._store.latest(client.key):
+            return False
+        return referee.task_started_by(action) is not None
 
     async def _try_step(
         self, stored: Stored, action: Mapping[str, Json], request_id: str | None
@@ -113,7 +150,7 @@ class HttpEpisodes:
         request_id: str | None,
         replacing: Stored | None,
     ) -> bool:
-        stored = Stored(first.after.options.episode_id, environment, client.keys)
+        stored = Stored(first.after.options.episode_id, environment, client.keys, first.reply)
         if first.action is not None:
             stored.count(first.reply, request_id)
         if added := await self._store.add(stored, first, request_id, replacing):
@@ -137,7 +174,7 @@ class HttpEpisodes:
         if episode_id is not None:
             return episode_id, None
         if (latest := await self._store.latest(client.key)) is None:
-            raise _no_episode("for this client")
+            raise _no_episode_for(client)
         return latest, client
 
     async def _load(self, episode_id: str, owner: Client | None) -> Stored:
@@ -145,11 +182,18 @@ class HttpEpisodes:
             raise _no_episode(quote(episode_id))
         if owner and owner.key not in stored.clients:  # Another client has reused the id.
             self._store.release(stored)
-            raise _no_episode("for this client")
+            raise _no_episode_for(owner)
         return stored
 
     def _turn(self, episode_id: str) -> asyncio.Lock:
         return self._turns.setdefault(episode_id, asyncio.Lock())
+
+
+def _no_episode_for(client: Client) -> Refusal:
+    if not client.is_session:
+        return _no_episode("for this client")
+    message = "That session has no episode, or it has expired. Reset it on /ws?session_id=ID."
+    return Refusal("NO_EPISODE", message)
 
 
 def _no_episode(which: str) -> Refusal:

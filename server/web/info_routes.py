@@ -4,11 +4,9 @@ import asyncio
 from functools import cache
 
 from fastapi import APIRouter
-from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcResponse
 from openenv.core.env_server.types import EnvironmentMetadata, SchemaResponse
 from pydantic import BaseModel, Field
 
-from ...contracts.model import Json
 from ...debugging.grader import SandboxStatus, shared_grader
 from .. import catalogue
 from ..core.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION
@@ -74,14 +72,6 @@ def info_routes(environment: ValidatorEnvironment, sessions: Sessions) -> APIRou
     async def tasks() -> Catalogue:
         """Every task, and the documents that the reset key `spec` may name."""
         return await asyncio.shield(survey())
-
-    @router.post("/mcp")
-    async def mcp() -> dict[str, Json]:
-        """OpenEnv requires this JSON-RPC route. This environment offers no MCP tools."""
-        reason = "This environment has no MCP tools. Play it with /reset and /step, or /ws."
-        return JsonRpcResponse.error_response(
-            JsonRpcErrorCode.METHOD_NOT_FOUND, reason
-        ).model_dump()
 
     return router
 

@@ -1,6 +1,5 @@
 """`/reset`, `/step` and `/state`: episodes that last across plain HTTP calls."""
 
-import asyncio
 import contextlib
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -11,10 +10,11 @@ from openenv.core.env_server.types import ResetResponse, StepRequest, StepRespon
 from ...actions import quote
 from ...contracts.model import Json
 from ...models import ValidatorState
-from ..core.jobs import cancellable
 from . import api_docs, wire
 from .clients import Client, client_of
+from .guards import cancelling_if_client_leaves
 from .http_episodes import HttpEpisodes
+from .players import StoredPlayer, is_tool_action, play_tool_action
 from .refusals import Refusal, RefusalBody, as_refusal
 
 # Beside the action: OpenEnv's own keys, and the episode's id.
@@ -48,8 +48,12 @@ def play_routes(episodes: HttpEpisodes) -> APIRouter:
         """
         named, action, request_id = _read_step(wire.read_object(await request.body()))
         episode_id = episode_id if named is None else named
-        with _failing_as_refusal(), _cancelling_if_client_leaves(request):
-            reply = await episodes.step(episode_id, client_of(request), action, request_id)
+        player = StoredPlayer(episodes, client_of(request), episode_id, request_id)
+        with _failing_as_refusal(), cancelling_if_client_leaves(request.receive):
+            if is_tool_action(action):
+                reply = await play_tool_action(player, action)
+            else:
+                reply = await player.step(action)
         return _json(reply.encode())
 
     @router.get("/state", response_model=ValidatorState)
@@ -75,20 +79,6 @@ def _failing_as_refusal() -> Iterator[None]:
         yield
     except Exception as error:
         raise as_refusal(error) from None
-
-
-@contextlib.contextmanager
-def _cancelling_if_client_leaves(request: Request) -> Iterator[None]:
-    async def watch() -> None:
-        if (await request.receive())["type"] == "http.disconnect":
-            cancellation.cancel()
-
-    with cancellable() as cancellation:
-        watcher = asyncio.create_task(watch())
-        try:
-            yield
-        finally:
-            watcher.cancel()
 
 
 def _read_step(body: dict[str, Json]) -> tuple[str | None, dict[str, Json], str | None]:

@@ -1,20 +1,26 @@
-"""`/ws`: OpenEnv's WebSocket protocol, with one environment to a session."""
+"""WebSocket sessions, on `/ws` and `/mcp`: their number, their time-out and their message loop."""
 
 import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from pydantic_core import to_json
+from starlette.datastructures import QueryParams
 from starlette.types import Message, Receive, Scope, Send
+from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from ...actions import quote
 from ...contracts.model import Json
 from ..core.jobs import cancellable
 from ..environment import ValidatorEnvironment
-from . import calls, wire
+from . import wire
+from .clients import session_client
+from .conversations import Conversation, JsonRpcConversation, OpenEnvConversation
+from .http_episodes import HttpEpisodes
 from .inbox import Inbox
+from .json_rpc import Session, new_session_id
 from .logs import EpisodeLog
+from .players import ConnectedPlayer, StoredPlayer
 from .refusals import Refusal, as_refusal
 from .settings import Settings
 
@@ -51,54 +57,90 @@ class Sessions:
     def __init__(
         self,
         new_environment: Callable[[], ValidatorEnvironment],
+        episodes: HttpEpisodes,
         log: EpisodeLog,
         settings: Settings,
     ) -> None:
         self.open = 0
         self._new_environment = new_environment
+        self._episodes = episodes
         self._log = log
         self._capacity = settings.max_concurrent_envs
         self._timeout_s = settings.session_timeout_s
         self._max_bytes = settings.max_body_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        named = QueryParams(scope["query_string"]).get("session_id")
+        open_session = partial(self._stored_session, named) if named else self._connected_session
+        await self._serve(OpenEnvConversation, open_session, scope, receive, send)
+
+    async def serve_json_rpc(self, socket: WebSocket) -> None:
+        query = socket.query_params
+        session_id = query.get("session_id") or new_session_id()
+        open_session = partial(self._stored_session, session_id, query.get("episode_id"))
+        await self._serve(
+            JsonRpcConversation, open_session, socket.scope, socket.receive, socket.send
+        )
+
+    def _connected_session(self) -> Session:
+        return Session(new_session_id(), ConnectedPlayer(self._new_environment(), self._log))
+
+    def _stored_session(self, session_id: str, episode_id: str | None = None) -> Session:
+        player = StoredPlayer(self._episodes, session_client(session_id), episode_id)
+        return Session(session_id, player)
+
+    async def _serve(
+        self,
+        kind: type[Conversation],
+        open_session: Callable[[], Session],
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        async def dismiss(refusal: Refusal, code: int) -> None:
+            """The reason is in the close frame too: OpenEnv's generic client shows only that."""
+            async with asyncio.timeout(_GOODBYE_SECONDS):  # The client may have stopped reading.
+                await send({"type": "websocket.send", "text": kind.encode_error(refusal).decode()})
+                await send({"type": "websocket.close", "code": code, "reason": str(refusal)[:123]})
+
         await receive()
         # ASGI servers raise an OSError on a send to a client who has gone.
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, WebSocketDisconnect):
             await send({"type": "websocket.accept"})
             if self.open >= self._capacity:
                 message = (
                     f"The server is full: all {self._capacity} sessions are in use "
                     "(MAX_CONCURRENT_ENVS). Try again later."
                 )
-                await _dismiss(send, Refusal("CAPACITY_REACHED", message), _TRY_AGAIN_LATER)
+                await dismiss(Refusal("CAPACITY_REACHED", message), _TRY_AGAIN_LATER)
                 return
             try:
-                environment = self._new_environment()
+                session = open_session()
             except Exception as error:
-                await _dismiss(send, as_refusal(error), _INTERNAL_ERROR)
+                await dismiss(as_refusal(error), _INTERNAL_ERROR)
                 return
             try:
                 # In a task of its own, a message does not wake every middleware's coroutine.
-                await asyncio.create_task(self._hold_session(environment, scope, receive, send))
+                await asyncio.create_task(self._hold_session(kind, session, scope, receive, send))
             except TimeoutError:
                 message = f"The session was idle for {self._timeout_s:g} s (SESSION_TIMEOUT_S)."
-                await _dismiss(send, Refusal("SESSION_TIMEOUT", message), _GOING_AWAY)
+                await dismiss(Refusal("SESSION_TIMEOUT", message), _GOING_AWAY)
 
     async def _hold_session(
-        self, environment: ValidatorEnvironment, scope: Scope, receive: Receive, send: Send
+        self, kind: type[Conversation], session: Session, scope: Scope, receive: Receive, send: Send
     ) -> None:
         self.open += 1
         try:
             async with asyncio.timeout(None) as deadline:
                 with (
                     cancellable() as cancellation,
-                    contextlib.closing(environment),
+                    contextlib.closing(session.player),
                     contextlib.closing(_ClientTimer(deadline, self._timeout_s)) as timer,
                     contextlib.closing(Inbox(receive, cancellation.cancel)) as inbox,
                 ):
+                    conversation = kind(self._episodes, session)
                     await self._answer_messages(
-                        environment, inbox, _text_sender(scope, send), timer
+                        conversation, inbox, _text_sender(scope, send), timer
                     )
                     if not inbox.client_left:
                         timer.since = time.monotonic()
@@ -107,53 +149,25 @@ class Sessions:
             self.open -= 1
 
     async def _answer_messages(
-        self, environment: ValidatorEnvironment, inbox: Inbox, send: _SendText, timer: _ClientTimer
+        self, conversation: Conversation, inbox: Inbox, send: _SendText, timer: _ClientTimer
     ) -> None:
         while event := await inbox.next():
             timer.since = None
             try:
-                kind, data = self._read(event)
-                if kind == "close":
-                    break
-                if kind == "step" and environment.may_run_code:
-                    inbox.read_ahead()
-                reply = await self._answer(environment, kind, data)
+                reply = await conversation.answer(self._read(event), inbox)
             except Exception as error:  # whatever happened, the session and its episode go on
-                reply = _encode_refusal(as_refusal(error))
+                reply = conversation.encode_error(error)
+            if reply is None:
+                break
             timer.since = time.monotonic()
             if not inbox.client_left:
                 await send(reply)
 
-    def _read(self, event: Message) -> tuple[str, dict[str, Json]]:
+    def _read(self, event: Message) -> dict[str, Json]:
         raw = event.get("bytes") or (event.get("text") or "").encode()
         if len(raw) > self._max_bytes:
             raise wire.too_large(self._max_bytes)
-        message = wire.read_object(event.get("text") or raw)
-        kind = message.pop("type", None)
-        if kind not in ("step", "reset", "state", "close"):
-            reason = (
-                f"Unknown message type {quote(kind)}. Valid choices: reset, step, state, close."
-            )
-            raise Refusal("UNKNOWN_TYPE", reason)
-        data = message.pop("data", None if kind == "step" else {})
-        if message or not isinstance(data, dict):
-            reason = f'Send {{"type": "{kind}", "data": {{...}}}}, with no other key beside them.'
-            raise Refusal("VALIDATION_ERROR", reason)
-        return kind, data
-
-    async def _answer(
-        self, environment: ValidatorEnvironment, kind: str, data: dict[str, Json]
-    ) -> bytes:
-        if kind == "state":
-            return b'{"type":"state","data":%b}' % calls.encode_state(environment)
-        if kind == "reset":
-            played = await calls.reset(environment, data)
-        elif environment.episode is None:
-            played = await calls.first_step(environment, data)
-        else:
-            played = await calls.step(environment, data)
-        self._log.record(played)
-        return played.reply.encode(b'{"type":"observation","data":', b"}")
+        return wire.read_object(event.get("text") or raw)
 
 
 def _text_sender(scope: Scope, send: Send) -> _SendText:
@@ -162,14 +176,3 @@ def _text_sender(scope: Scope, send: Send) -> _SendText:
         own: _SendText = extension["send"]
         return own
     return lambda text: send({"type": "websocket.send", "text": text.decode()})
-
-
-def _encode_refusal(refusal: Refusal) -> bytes:
-    return to_json({"type": "error", "data": {"message": str(refusal), "code": refusal.code}})
-
-
-async def _dismiss(send: Send, refusal: Refusal, code: int) -> None:
-    """The reason is in the close frame too: that is all that OpenEnv's generic client shows."""
-    async with asyncio.timeout(_GOODBYE_SECONDS):  # The client may have stopped reading.
-        await send({"type": "websocket.send", "text": _encode_refusal(refusal).decode()})
-        await send({"type": "websocket.close", "code": code, "reason": str(refusal)[:123]})

@@ -29,6 +29,9 @@ class MemoryStore:
     async def latest(self, client: str) -> str | None:
         return self._latest.get(client)
 
+    async def forget(self, client: str) -> None:
+        self._latest.pop(client, None)
+
     async def load(self, episode_id: str) -> Stored | None:
         return self._episodes.get(episode_id)
 

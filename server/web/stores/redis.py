@@ -76,6 +76,10 @@ class RedisStore:
             latest = await self._redis.get(entries.latest_key(client))
         return latest.decode() if isinstance(latest, bytes) else None
 
+    async def forget(self, client: str) -> None:
+        with self._reaching_redis():
+            await self._redis.delete(entries.latest_key(client))
+
     async def load(self, episode_id: str) -> Stored | None:
         stored = self._rebuilt.pop(episode_id, None)
         listed = await self._entries(episode_id, stored.steps if stored else 0)

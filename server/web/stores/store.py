@@ -14,7 +14,9 @@ class Stored:
     episode_id: str
     environment: ValidatorEnvironment
     clients: tuple[str, ...]  # the keys of the client that began it
+    shown: Reply  # the last reply, from which tools answer
     replies: dict[str, Reply] = field(default_factory=dict)  # by request id
+    shown_before: dict[str, Reply] = field(default_factory=dict)  # the reply before each of those
     steps: int = 0  # the requests that were kept; a subclass may answer one without a step
     done: bool = False  # as the last step's reply had it, since a subclass may decide that
     revision: str = ""  # the store's own mark of what it held when this was read
@@ -24,7 +26,8 @@ class Stored:
         self.steps += 1
         self.done = reply.done
         if request_id is not None:
-            self.replies[request_id] = reply
+            self.replies[request_id], self.shown_before[request_id] = reply, self.shown
+        self.shown = reply
 
 
 class Store(Protocol):
@@ -35,6 +38,9 @@ class Store(Protocol):
 
     async def latest(self, client: str) -> str | None:
         """The id of the episode that the client began last."""
+
+    async def forget(self, client: str) -> None:
+        """The client has no latest episode from now on."""
 
     async def load(self, episode_id: str) -> Stored | None:
         """The episode, for this caller alone. Pass it to `append` or `release` afterwards."""

@@ -187,11 +187,6 @@ def test_web_leads_to_our_page_even_when_openenv_s_is_switched_on(server):
     assert server.http.get("/web/", follow_redirects=True).url.path == "/"
 
 
-def test_mcp_answers_in_json_rpc(server):
-    reply = server.http.post("/mcp", content='{"id": "\\ud800", "method": "x"}').json()
-    assert (reply["jsonrpc"], reply["error"]["code"]) == ("2.0", -32601)
-
-
 def test_every_example_in_the_docs_works(server):
     def examples(path):
         operation = server.http.get("/openapi.json").json()["paths"][path]["post"]
