@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .agents.audit.command import audit
-from .contracts.gate.command import check
+from .contracts.gate.command import check, verify
 from .upgrade.command import upgrade
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,6 +31,7 @@ def _commands(
 
 
 app.command()(check)
+app.command()(verify)
 app.command()(audit)
 app.command()(upgrade)
 

@@ -1,33 +1,48 @@
-"""Checking a change to a real API."""
+"""Checking a change to a real API, and checking consumers against one document."""
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypeAlias
 
-from .compare import compare
+from .compare import find_edits
 from .errors import refusing_deep_schemas
+from .gate.accepting import with_accepted, with_sunsets
 from .model import Api, Json
 from .openapi.files import shared_file_warnings
 from .openapi.loading import StrPath, load_api, read_api
 from .openapi.routes import aligned
-from .reporting.report import VERDICTS, Report
+from .reporting.report import FAILS, VERDICTS, FailOn, Report
 
 if TYPE_CHECKING:
     from .consumers.declarations import Consumer
 
 Document: TypeAlias = StrPath | Mapping[str, Json] | Api
+Consumers: TypeAlias = "StrPath | Iterable[StrPath | Consumer]"
 
 
 @refusing_deep_schemas()
 def check(
-    base: Document, revision: Document, consumers: "StrPath | Iterable[StrPath | Consumer]" = ()
+    base: Document,
+    revision: Document,
+    consumers: Consumers = (),
+    *,
+    fail_on: FailOn = "breaking",
+    accept: StrPath | None = None,
+    allow_sunset: bool = False,
+    today: date | None = None,
 ) -> Report:
     """What changed from `base` to `revision`: each a file, a parsed document or an `Api`.
 
     `consumers` are Pact files, declarations, folders of them, or `Consumer` objects. Given any,
     the report also says who breaks, and which migration strategies keep everyone working.
+    The other arguments decide `Report.breaks`, as the command's options of the same names do.
     Raises `DocumentError` if any input cannot be used.
     """
+    sources, today = as_sources(consumers), today or _today()
+    if fail_on not in FAILS or (fail_on == "consumers" and not sources):
+        raise ValueError("fail_on is 'breaking', 'depends' or, given consumers, 'consumers'")
     old = as_api(base)
     new = aligned(as_api(revision), old)
     warnings = shared_file_warnings(old, new)
@@ -39,17 +54,48 @@ def check(
             f"the base path went from {before} to {after}: "
             "paths were compared without it, and consumers must follow it"
         )
-    changes = sorted(compare(old, new), key=lambda change: VERDICTS.index(change.verdict))
-    report = Report(tuple(changes), tuple(warnings))
-    sources = [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
-    if not sources:
-        return report
+    comparison = find_edits(old, new)
+    changes = tuple(sorted(comparison.edits, key=lambda change: VERDICTS.index(change.verdict)))
+    warnings += comparison.warnings
+    report = Report(changes, tuple(warnings), base=old, revision=new, fail_on=fail_on)
+    if sources:
+        from .reporting.impact import with_impact
+
+        report = with_impact(report, old, new, sources)
+    if allow_sunset:
+        report = with_sunsets(report, old, today)
+    return report if accept is None else with_accepted(report, accept, today)
+
+
+@refusing_deep_schemas()
+def verify(
+    document: Document,
+    consumers: Consumers,
+    *,
+    strict: bool = False,
+    accept: StrPath | None = None,
+    today: date | None = None,
+) -> Report:
+    """Whether the consumers work against one document. `strict` also fails what is in doubt."""
     from .reporting.impact import with_impact
 
-    return with_impact(report, old, new, sources)
+    if not (sources := as_sources(consumers)):
+        raise ValueError("there is no consumer to verify")
+    api = as_api(document)
+    report = with_impact(Report((), api.warnings, revision=api), api, api, sources)
+    report = replace(report, fail_on="depends" if strict else "consumers")
+    return report if accept is None else with_accepted(report, accept, today or _today())
 
 
 def as_api(document: Document) -> Api:
     if isinstance(document, Api):
         return document
     return read_api(document) if isinstance(document, Mapping) else load_api(document)
+
+
+def as_sources(consumers: Consumers) -> "list[StrPath | Consumer]":
+    return [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()

@@ -1,19 +1,25 @@
 """Filling in what a consumer's calls do not state, from the API they were written against."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import parse_qs
 
 from .. import media
 from ..model import Api, Operation
 from ..openapi.routes import Route, find_route
 from ..schema.schemas import json_schema
-from .declarations import BoundCall, Call, Consumer
+from .declarations import BoundCall, Call, Consumer, PactCall
+from .pact.variants import with_value
 from .requests import Request, ways_of
 
 
 def bind(consumer: Consumer, base: Api, revision: Api) -> Consumer:
     """The consumer with each call's route, media type, credentials and defaults worked out."""
-    calls = tuple(_bind_call(call, base, revision) for call in consumer.spec_excerpt.calls)
+    calls = tuple(
+        _bind_call(variant, base, revision)
+        for call in consumer.spec_excerpt.calls
+        for variant in (call, *_variants(call))
+    )
     prefixes = {route.base_path for call in calls for route in call.routes} - {""}
     # One that calls /v1 while the revision is at /v2 has pinned its version in the address.
     pinned = bool(prefixes) and prefixes.isdisjoint(revision.base_paths)
@@ -23,6 +29,20 @@ def bind(consumer: Consumer, base: Api, revision: Api) -> Consumer:
             "pinned_version": consumer.pinned_version or (base.version if pinned else None),
         }
     )
+
+
+def _variants(call: Call) -> Iterator[Call]:
+    """A copy of a Pact's call for each other value that it may send. These expect nothing back."""
+    if not isinstance(call, PactCall) or call.interaction is None or (call.status or 200) >= 400:
+        return
+    silent = replace(call.interaction, expected=None, variants=(), unchecked=())
+    for variant in call.interaction.variants:
+        if variant.location == "path":
+            update = {"operation": f"{call.operation.partition(' ')[0]} {variant.value}"}
+        else:
+            key = {"header": "headers", "body": "sends"}.get(variant.location, variant.location)
+            update = {key: with_value(getattr(call, key), variant.place, variant.value)}
+        yield call.model_copy(update={**update, "interaction": silent})
 
 
 def _bind_call(call: Call, base: Api, revision: Api) -> BoundCall:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
 
 from ..model import Json
 from ..openapi.routes import Route
+from .pact.interaction import Interaction
 
 JsonType = Literal["string", "integer", "number", "boolean", "array", "object", "null"]
 
@@ -47,7 +48,13 @@ class Call(Declaration):
         return next((str(v) for k, v in self.headers.items() if k.lower() == name), None)
 
 
-class BoundCall(Call):
+class PactCall(Call):
+    """A call whose Pact, and not `reads`, says what it needs back."""
+
+    interaction: InstanceOf[Interaction] | None = None
+
+
+class BoundCall(PactCall):
     """A call, completed from the API that it was written against."""
 
     routes: tuple[Route, ...]  # it takes the first that exists

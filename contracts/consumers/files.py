@@ -1,20 +1,22 @@
 """Reading consumers from Pact files, declarations, and folders of either."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import DocumentError
-from ..model import Json
-from ..openapi.loading import StrPath, read_data
+from ..model import Json, SourceFile
+from ..openapi.files import read_file
+from ..openapi.loading import StrPath, parse
 from ..paths import METHODS
 from ..schema.dialect import usable_pattern
 from ..schema.references import child
 from .declarations import Consumer, Traffic
-from .pact import is_pact, read_pact
+from .pact.reading import is_pact, read_pact
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _OPERATION = re.compile(rf"\s*(?i:{'|'.join(METHODS)}) +(/|webhook:|callback:).*")
@@ -23,11 +25,15 @@ _CONSUMERS = TypeAdapter(list[Consumer])
 # As numbers, version 1.10 would be 1.1, and the postcode 01234 would be 1234.
 _TEXT = re.compile(r"(consumers//|/)?(pinned_version|spec_excerpt/calls//(query|headers)/.*)")
 
+Origin: TypeAlias = tuple[SourceFile, str]  # with a JSON Pointer
+_Found: TypeAlias = tuple[Consumer, Sequence[Origin | None]]
+
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
     consumers: tuple[Consumer, ...]
     warnings: tuple[str, ...]
+    origins: Mapping[str, Sequence[Origin | None]]  # by consumer: where each call is written
 
 
 def load_consumers(sources: Iterable[StrPath | Consumer]) -> Loaded:
@@ -37,9 +43,15 @@ def load_consumers(sources: Iterable[StrPath | Consumer]) -> Loaded:
     """
     joined: dict[str, Consumer] = {}
     warnings: list[str] = []
+    origins: dict[str, list[Origin | None]] = {}
     for source in sources:
-        found = [source] if isinstance(source, Consumer) else _load(Path(source), warnings)
-        for consumer in found:
+        found: list[_Found] = (
+            [(source, [None] * len(source.spec_excerpt.calls))]
+            if isinstance(source, Consumer)
+            else _load(Path(source), warnings)
+        )
+        for consumer, places in found:
+            origins.setdefault(consumer.name, []).extend(places)
             known = joined.get(consumer.name)
             joined[consumer.name] = _join(known, consumer) if known else consumer
     warnings += [
@@ -48,16 +60,17 @@ def load_consumers(sources: Iterable[StrPath | Consumer]) -> Loaded:
         for feed in consumer.spec_excerpt.feeds
         if feed.service not in joined
     ]
-    return Loaded(tuple(joined.values()), tuple(warnings))
+    return Loaded(tuple(joined.values()), tuple(warnings), origins)
 
 
-def _load(source: Path, warnings: list[str]) -> list[Consumer]:
-    consumers: list[Consumer] = []
+def _load(source: Path, warnings: list[str]) -> list[_Found]:
+    consumers: list[_Found] = []
     is_folder = source.is_dir()
     for path in _files_in(source) if is_folder else [source]:
-        data = read_data(path, lambda at: _TEXT.fullmatch("/".join(at)) is not None)
+        file = read_file(path)
+        data = parse(file, lambda at: _TEXT.fullmatch("/".join(at)) is not None)
         if is_pact(data) or _is_declaration(data):
-            consumers += _read(data, path, warnings)
+            consumers += _read(data, file, warnings)
         elif is_folder:
             warnings.append(f"{path}: skipped, because it is neither a Pact nor a declaration")
         else:
@@ -81,24 +94,29 @@ def _is_declaration(data: Json) -> bool:
     return isinstance(first, dict) and not {"name", "spec_excerpt", "consumers"}.isdisjoint(first)
 
 
-def _read(data: Json, path: Path, warnings: list[str]) -> list[Consumer]:
+def _read(data: Json, file: SourceFile, warnings: list[str]) -> list[_Found]:
+    path = file.name
     at = "#/consumers" if isinstance(data, dict) and "consumers" in data else "#"
     try:
         if is_pact(data):
-            consumer, messages = read_pact(data)
+            consumer, indexes, messages = read_pact(data)
             if messages:
                 warnings.append(f"{path}: skipped {messages} interaction(s) that are not HTTP")
-            return [consumer]
+            return [(consumer, [(file, f"/interactions/{index}") for index in indexes])]
         if isinstance(data, dict) and at == "#":
             consumers = [Consumer.model_validate(data)]
         else:
             consumers = _CONSUMERS.validate_python(data if at == "#" else data["consumers"])
     except ValidationError as error:
         raise DocumentError(f"{path}: {_explain(error, at)}") from None
-    for consumer in consumers:
+    found: list[_Found] = []
+    for index, consumer in enumerate(consumers):
         for problem in _problems(consumer):
             raise DocumentError(f"{path}: {consumer.name}: {problem}")
-    return consumers
+        own = "" if isinstance(data, dict) and at == "#" else f"{at[1:]}/{index}"
+        numbers = range(len(consumer.spec_excerpt.calls))
+        found.append((consumer, [(file, f"{own}/spec_excerpt/calls/{n}") for n in numbers]))
+    return found
 
 
 def _explain(error: ValidationError, at: str) -> str:

@@ -7,9 +7,12 @@ from itertools import accumulate
 
 from ..model import Api
 from ..paths import operation_key
+from .causes import MILDER
 from .declarations import BoundCall, Call, Consumer
+from .pact.interaction import Interaction
+from .pact.response import expectation_faults
 from .requests import Request
-from .responses import MILDER, as_subscribed, response_faults
+from .responses import as_subscribed, response_faults
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +36,24 @@ def replay(consumer: Consumer, api: Api, only: Set[str] | None = None) -> tuple[
     A call names its operation as the document does, unless `binding.bind` has found its route.
     """
     failures = (
-        Failure(index, read, cause, f"{call.operation}: {reason}")
+        Failure(index, read, cause, f"{name_of(call)}: {reason}")
         for index, call in enumerate(consumer.spec_excerpt.calls)
         if only is None or not only.isdisjoint(operations_of(call))
         for read, cause, reason in replay_call(call, api)
     )
     return tuple(dict.fromkeys(failures))
+
+
+def interaction_of(call: Call) -> Interaction | None:
+    return call.interaction if isinstance(call, BoundCall) else None
+
+
+def name_of(call: Call) -> str:
+    """The call's method and path, after its description if a Pact gives one."""
+    interaction = interaction_of(call)
+    if interaction and interaction.description:
+        return f'"{interaction.description}" ({call.operation})'
+    return call.operation
 
 
 def operations_of(call: Call) -> list[str]:
@@ -70,7 +85,10 @@ def replay_call(call: Call, api: Api) -> Iterator[tuple[str | None, str, str]]:
     if (call.status or 200) < 400:
         for cause, reason in Request(call, operation, api, route).faults():
             yield None, cause, reason
-    yield from response_faults(call, operation, api.definitions)
+    if (interaction := interaction_of(call)) is None:
+        yield from response_faults(call, operation, api.definitions)
+    elif interaction.expected:
+        yield from expectation_faults(call, interaction.expected, operation, api.definitions)
 
 
 def broken_consumers(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 from urllib.parse import parse_qs
 
 from .. import media
@@ -13,11 +12,10 @@ from ..schema.fields import below
 from ..schema.schemas import alternatives, flatten, json_schema
 from ..schema.validation import Violation, find_violations
 from ..values import show
+from .causes import FREE_FORM, Fault, is_free_form
 from .declarations import BoundCall, Call
+from .subtypes import subtype_of, unknown_tag
 from .wire import Received, Texts, as_texts, receive
-
-# A key that is equal whenever the same thing goes wrong, and the reason in words.
-Fault: TypeAlias = tuple[str, str]
 
 # These headers are checked separately, and not as parameters.
 _PROTOCOL_HEADERS = ("accept", "authorization", "content-type", "cookie")
@@ -92,6 +90,11 @@ class Request:
                 was, became = show(before[subject]), "none" if now is None else show(now)
                 yield subject, f"it relies on {subject}, which went from {was} to {became}."
 
+    def _supplied(self, location: str) -> frozenset[FieldPath]:
+        """The places whose values a Pact takes from the provider state."""
+        interaction = self.call.interaction if isinstance(self.call, BoundCall) else None
+        return interaction.supplied.get(location, frozenset()) if interaction else frozenset()
+
     def _admits(self, held: Mapping[str, frozenset[str]]) -> bool:
         return not self.operation.security or any(
             all(
@@ -113,6 +116,8 @@ class Request:
                     yield f"refused without {cause}", f"it does not send the required {label}."
                 continue
             used |= {(place, name) for name in received.names}
+            if any(found[0] in received.names for found in self._supplied(place) if found):
+                continue
             if received.value != "" or "allowEmptyValue" not in parameter.allowances:
                 yield from self._value_faults(parameter.schema, received.value, label, cause)
         keys = {way for ways in self.api.security_schemes.values() for way in ways}
@@ -171,17 +176,28 @@ class Request:
     ) -> Iterator[Fault]:
         definitions = self.api.definitions
         violations = find_violations(schema, value, definitions, "request")
+        parts = list(_walk(value, alternatives(schema, definitions), definitions))
+        for path, item, options in parts:
+            for flat in options:
+                if "discriminator" in flat:
+                    violations += _subtype_violations(flat, item, path, violations, definitions)
+        supplied = () if label else self._supplied("body")
         for violation in violations:
+            if violation.path in supplied and violation.violation_type != "type_mismatch":
+                continue
             where = format_path(violation.path, label) or "the body"
             yield (
                 f"refused {violation.violation_type} {format_path(violation.path, cause)}",
                 f"its request is refused at {where}. {violation.description}",
             )
         # An open object lets other fields through, and their data is silently lost.
-        for path, _, options in _walk(value, alternatives(schema, definitions), definitions):
+        for path, _, options in parts:
             if path and not options and path[-1] != ITEMS and not _refused(path, violations):
                 where = format_path(path, label)
-                yield f"ignored {format_path(path, cause)}", f"it sends {where}, which is ignored."
+                holders = next(found for at, _, found in parts if at == path[:-1])
+                free = isinstance(self.call, BoundCall) and any(map(is_free_form, holders))
+                ignored = f"ignored {format_path(path, cause)}{FREE_FORM * free}"
+                yield ignored, f"it sends {where}, which is ignored."
 
 
 def ways_of(api: Api, scheme: str) -> frozenset[str]:
@@ -193,6 +209,8 @@ def _walk(
     value: Json, options: tuple[Schema, ...], definitions: Definitions, path: FieldPath = ()
 ) -> Iterator[tuple[FieldPath, Json, tuple[Schema, ...]]]:
     """Each part of a value with its schemas. It does not go inside an undeclared part."""
+    if isinstance(value, dict) and any("discriminator" in flat for flat in options):
+        options = tuple(subtype_of(flat, value, definitions) or flat for flat in options)
     yield path, value, options
     if options and isinstance(value, list):
         items = below(options, ITEMS, definitions, "request").options
@@ -204,6 +222,23 @@ def _walk(
             yield from _walk(item, held, definitions, (*path, name))
 
 
+def _subtype_violations(
+    flat: Schema, value: Json, path: FieldPath, known: tuple[Violation, ...], defined: Definitions
+) -> tuple[Violation, ...]:
+    """What the subtype that a value names refuses. A validator sees only the base."""
+    found: tuple[Violation, ...] = ()
+    if name := unknown_tag(flat, value, defined):
+        found = (Violation((name,), "invalid_enum", f"{show(value[name])} names no subtype"),)
+    elif subtype_of(flat, value, defined):
+        found = find_violations(flat, value, defined, "request")
+    placed = (replace(violation, path=(*path, *violation.path)) for violation in found)
+    return tuple(v for v in placed if not _refused(_without_indexes(v.path), known))
+
+
+def _without_indexes(path: FieldPath) -> FieldPath:
+    return tuple(ITEMS if isinstance(step, int) else step for step in path)
+
+
 def _refused(path: FieldPath, violations: tuple[Violation, ...]) -> bool:
-    places = (tuple(ITEMS if isinstance(s, int) else s for s in v.path) for v in violations)
+    places = (_without_indexes(violation.path) for violation in violations)
     return any(path[: len(place)] == place for place in places)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from random import Random
+from typing import TypeAlias
 
 from .. import media
 from ..errors import NoExample
@@ -14,15 +15,21 @@ from ..schema import patterns
 from ..schema.fields import Located, locate
 from ..schema.formats import STRING_FORMATS
 from ..schema.scalars import guess_string, length_range, patterns_of
-from ..schema.schemas import alternatives, is_hidden, json_schema, types_of, values_of
+from ..schema.schemas import (
+    alternatives,
+    common_types,
+    is_hidden,
+    json_schema,
+    types_of,
+    values_of,
+)
 from ..schema.validation import validator_for
 from ..values import show, type_of
-from .declarations import Call, Read
-from .requests import Fault
+from .causes import MILDER, Fault, absence, is_free_form
+from .declarations import BoundCall, Call, Read
 
-# Joins a cause to a milder case of it. A field that was missing and becomes optional is then
-# not counted as a new failure.
-MILDER = " > "
+# A fault, after the name of the read that fails, or None if they all do.
+ReadFault: TypeAlias = tuple[str | None, str, str]
 
 # Many consumers name the same fields, and each is replayed many times.
 _parse_path = lru_cache(maxsize=4096)(parse_path)
@@ -54,21 +61,15 @@ def as_subscribed(operation: Operation) -> Operation:
 
 def response_faults(
     call: Call, operation: Operation, definitions: Definitions
-) -> Iterator[tuple[str | None, str, str]]:
-    """Each fault, preceded by the name of the read that fails, or by None if they all do."""
+) -> Iterator[ReadFault]:
     response = response_for(operation, call.status)
     if response is None and call.status is not None:
         if call.status >= 400:
             return  # errors need not be documented
         yield None, "refused status", f"it expects status {call.status}, which is not given."
     response = response or response_for(operation, None) or Response()
-    schema = json_schema(response.content)
-    if (accepted := call.header("accept")) and response.content:
-        wanted = (name.partition(";q=")[0] for name in map(media.canonical, accepted.split(",")))
-        if chosen := next(filter(None, (media.select(w, response.content) for w in wanted)), None):
-            schema = response.content[chosen]
-        elif (call.status or 200) < 400:  # an error comes in whatever form the server has
-            yield None, "refused accept", f"it accepts {accepted}, which is not offered."
+    schema, refusals = accepted_schema(call, response)
+    yield from refusals
     for name in _unknown_fields(call, schema, definitions):
         yield None, f"unknown {name}", f"it rejects the response for its unknown field {name}."
     for name, read in call.reads.items():
@@ -76,14 +77,32 @@ def response_faults(
         if not found.always and read.fallback:
             spare = locate(schema, _parse_path(read.fallback), definitions, "response")
             found = Located(found.options + spare.options, spare.always)
-        for cause, reason in _read_faults(read, found, definitions):
+        faults = list(_read_faults(read, found, definitions))
+        if faults and isinstance(call, BoundCall):
+            faults = _graded(faults, read, found, schema, path_of(name, read), definitions)
+        for cause, reason in faults:
             yield name, cause, f"it reads {'the body' if name == '$' else name}, which {reason}."
     for name, read in call.reads_headers.items():
         header = response.headers.get(name.lower())
         options = alternatives(header.schema, definitions) if header else ()
         found = Located(options, header is not None and header.required)
-        for cause, reason in _read_faults(read, found, definitions):
+        faults = list(_read_faults(read, found, definitions))
+        if faults and isinstance(call, BoundCall):
+            faults = _graded(faults, read, found, None, (), definitions)
+        for cause, reason in faults:
             yield f"header {name}", cause, f"it reads the header {name}, which {reason}."
+
+
+def accepted_schema(call: Call, response: Response) -> tuple[Schema | None, list[ReadFault]]:
+    """The body that the call gets, and the fault if it accepts none of those on offer."""
+    if (accepted := call.header("accept")) and response.content:
+        wanted = (name.partition(";q=")[0] for name in map(media.canonical, accepted.split(",")))
+        if chosen := next(filter(None, (media.select(w, response.content) for w in wanted)), None):
+            return response.content[chosen], []
+        if (call.status or 200) < 400:  # an error comes in whatever form the server has
+            reason = f"it accepts {accepted}, which is not offered."
+            return json_schema(response.content), [(None, "refused accept", reason)]
+    return json_schema(response.content), []
 
 
 def path_of(name: str, read: Read) -> FieldPath:
@@ -108,9 +127,7 @@ def _unknown_fields(call: Call, response: Schema | None, definitions: Definition
 
 def _read_faults(read: Read, found: Located, definitions: Definitions) -> Iterator[Fault]:
     if not found.always and not read.optional:
-        degree = 1 + bool(found.options) + (bool(found.options) and found.promised)
-        cause = MILDER.join(("missing", "optional", "only sometimes there")[:degree])
-        yield cause, "may be absent" if found.options else "is not in the response"
+        yield absence(found)
     for causes in dict.fromkeys(
         c for option in found.options for c in _unhandled_values(read, option)
     ):
@@ -122,6 +139,32 @@ def _read_faults(read: Read, found: Located, definitions: Definitions) -> Iterat
             validator_for(flat, definitions, "response")(value) for flat in possible
         ):
             yield f"never {show(value)}", f"cannot be the {show(value)} that it expects"
+
+
+def _graded(
+    faults: list[Fault],
+    read: Read,
+    found: Located,
+    schema: Schema | None,
+    path: FieldPath,
+    definitions: Definitions,
+) -> list[Fault]:
+    """The faults of a real consumer's read, told apart by whether it fails every time."""
+    if not found.options:
+        holders = (locate(schema, path[:n], definitions, "response") for n in range(len(path)))
+        holder = [*(h.options for h in holders if h.options)][-1:]
+        described = holder and not all(map(is_free_form, holder[0]))
+        return faults if described else [absence(undocumented=True)]
+    if read.optional or any(_may_handle(read, flat) for flat in found.options):
+        return faults
+    return [*faults, ("never handled", faults[-1][1])]
+
+
+def _may_handle(read: Read, flat: Schema) -> bool:
+    if (values := values_of(flat)) is not None:
+        return not all(any(_unhandled_values(read, {"const": value})) for value in values)
+    handled = frozenset([read.type] if isinstance(read.type, str) else read.type or ())
+    return not handled or bool(common_types(handled, types_of(flat)))
 
 
 def _handles(types: frozenset[str], kind: str) -> bool:

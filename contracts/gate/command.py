@@ -1,10 +1,20 @@
 """The commands that judge documents. Each imports what it needs, to keep start-up short."""
 
+import os
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from ..errors import DocumentError
+
+if TYPE_CHECKING:
+    from ..reporting.report import Report
 
 EXIT_BREAKS = 1
 EXIT_UNUSABLE = 2
@@ -14,45 +24,176 @@ class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
     MARKDOWN = "markdown"
+    GITHUB = "github"
+    JUNIT = "junit"
+
+
+class FailOn(StrEnum):
+    BREAKING = "breaking"
+    DEPENDS = "depends"
+    CONSUMERS = "consumers"
+
+
+# Documents are text, because `Path` would turn `main:./api.yaml` into another name.
+_Base = Annotated[str, typer.Argument(help="The document as it was: a file, or REVISION:PATH.")]
+_Revision = Annotated[str, typer.Argument(help="The document as it will be.")]
+_Consumers = Annotated[
+    list[str] | None,
+    typer.Option(help="Pact files, declarations or folders of them.", metavar="PATH"),
+]
+# A shell expands `--consumers pacts/*.json` into one option and further arguments.
+_More = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="more consumers")]
+_Format = Annotated[Format, typer.Option("--format", help="How to print.")]
+_Write = Annotated[
+    list[str] | None,
+    typer.Option(help="Also write a format to a file.", metavar="FORMAT=FILE"),
+]
+_All = Annotated[bool, typer.Option("--all", help="List safe changes, and cut no list short.")]
+_Accept = Annotated[
+    str | None, typer.Option(help="A file of the findings that are accepted.", metavar="FILE")
+]
+_Today = Annotated[
+    datetime | None,
+    typer.Option(
+        help="The day on which to judge dates; by default today, in UTC.", formats=["%Y-%m-%d"]
+    ),
+]
 
 
 def check(
-    base: Annotated[Path, typer.Argument(help="The document as it was.", readable=False)],
-    revision: Annotated[Path, typer.Argument(help="The document as it will be.", readable=False)],
-    # A shell expands `--consumers pacts/*.json` into one option and further arguments.
-    more: Annotated[
-        list[Path] | None, typer.Argument(hidden=True, metavar="more consumers", readable=False)
-    ] = None,
-    consumers: Annotated[
-        list[Path] | None,
-        typer.Option(help="Pact files, declarations or folders of them.", readable=False),
-    ] = None,
-    output: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+    base: _Base,
+    revision: _Revision,
+    more: _More = None,
+    consumers: _Consumers = None,
+    fail_on: Annotated[FailOn, typer.Option(help="What fails the check.")] = FailOn.BREAKING,
+    accept: _Accept = None,
+    allow_sunset: Annotated[
+        bool, typer.Option("--allow-sunset", help="Let an operation go after its sunset date.")
+    ] = False,
+    today: _Today = None,
+    output: _Format = Format.TEXT,
+    write: _Write = None,
+    everything: _All = False,
 ) -> None:
-    """List what changed between two Swagger 2.0, OpenAPI 3.0 or 3.1 documents.
+    """List what changed between two Swagger or OpenAPI documents.
 
     Given consumers, also say who breaks, and which migration strategies keep them working.
 
-    Exits with 0 if nothing breaks, 1 for a breaking change or broken consumer, 2 for bad input.
+    Exits with 0 if the change passes, 1 if it fails, and 2 if it could not be judged.
     """
+    sources, files = _sources(consumers, more), _files(write)
+    if fail_on is FailOn.CONSUMERS and not sources:
+        raise typer.BadParameter("--fail-on consumers needs --consumers")
+    with _exiting_on_errors():
+        from ..check import check as check_change
+
+        report = check_change(
+            base,
+            revision,
+            sources,
+            fail_on=fail_on.value,
+            accept=accept,
+            allow_sunset=allow_sunset,
+            today=today.date() if today else None,
+        )
+        _publish(report, output, files, everything)
+    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+
+
+def verify(
+    document: Annotated[str, typer.Argument(help="The provider's document.")],
+    more: _More = None,
+    consumers: _Consumers = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail what is at risk or unchecked.")
+    ] = False,
+    accept: _Accept = None,
+    today: _Today = None,
+    output: _Format = Format.TEXT,
+    write: _Write = None,
+    everything: _All = False,
+) -> None:
+    """Say whether consumers work against one document, to gate a consumer's own change.
+
+    Exits with 0 if they pass, 1 if one fails, and 2 if they could not be judged.
+    """
+    sources, files = _sources(consumers, more), _files(write)
+    if not sources:
+        raise typer.BadParameter("name the consumers with --consumers")
+    with _exiting_on_errors():
+        from ..check import verify as verify_consumers
+
+        day = today.date() if today else None
+        report = verify_consumers(document, sources, strict=strict, accept=accept, today=day)
+        _publish(report, output, files, everything)
+    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+
+
+def _sources(consumers: list[str] | None, more: list[str] | None) -> list[str]:
     if more and not consumers:
-        raise typer.BadParameter("give two documents, and any other file after --consumers")
-    from ..check import check as check_change
-    from ..errors import DocumentError
-    from ..reporting.json_format import to_json
-    from ..reporting.markdown_format import to_markdown
-    from ..reporting.text_format import to_text
+        raise typer.BadParameter("too many documents; any other file goes after --consumers")
+    sources = [*(consumers or ()), *(more or ())]
+    if "" in sources:  # an unset shell variable, which would mean the working directory
+        raise typer.BadParameter("a path after --consumers is empty")
+    return sources
+
+
+def _files(write: list[str] | None) -> list[tuple[Format, Path]]:
+    pairs = [value.partition("=")[::2] for value in write or ()]
+    if not all(name in list(Format) and path for name, path in pairs):
+        raise typer.BadParameter(f"--write takes FORMAT=FILE, with one of {', '.join(Format)}")
+    return [(Format(name), Path(path)) for name, path in pairs]
+
+
+@contextmanager
+def _exiting_on_errors() -> Iterator[None]:
+    """Python exits with 1 on an exception, which a pipeline would take for a verdict."""
+    try:
+        yield
+    except DocumentError as error:
+        _tell(f"error: {error}")
+        raise typer.Exit(EXIT_UNUSABLE) from None
+    except OSError as error:
+        _tell(f"error: {error.filename or 'output'}: {error.strerror}")
+        raise typer.Exit(EXIT_UNUSABLE) from None
+    except (typer.Exit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in the validator is not an `Exception`
+        for line in traceback.format_exc().splitlines():
+            _tell(f"| {line}")
+        _tell("error: contract-guardian crashed, so nothing was judged; please report this")
+        raise typer.Exit(EXIT_UNUSABLE) from None
+
+
+def _tell(line: str) -> None:
     from ..reporting.wording import printable
 
-    try:
-        report = check_change(base, revision, [*(consumers or ()), *(more or ())])
-    except DocumentError as error:
-        typer.echo(f"error: {printable(str(error))}", err=True)
-        raise typer.Exit(EXIT_UNUSABLE) from None
-    renderers = {
-        Format.TEXT: to_text,
-        Format.JSON: to_json,
-        Format.MARKDOWN: to_markdown,
-    }
-    typer.echo(renderers[output](report).encode())  # UTF-8, whatever a Windows pipe would choose
-    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+    typer.echo(printable(line), err=True)
+
+
+def _publish(
+    report: "Report", output: Format, files: Sequence[tuple[Format, Path]], everything: bool
+) -> None:
+    for form, path in files:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_rendered(report, form, everything) + "\n", encoding="utf-8")
+    # UTF-8, whatever a Windows pipe would choose.
+    typer.echo(_rendered(report, output, everything).encode())
+
+
+def _rendered(report: "Report", form: Format, everything: bool) -> str:
+    from ..reporting import github_format, json_format, markdown_format, text_format
+
+    match form:
+        case Format.TEXT:
+            return text_format.to_text(report, everything)
+        case Format.JSON:
+            return json_format.to_json(report)
+        case Format.MARKDOWN:
+            return markdown_format.to_markdown(report)
+        case Format.GITHUB:
+            return github_format.to_github(report, os.getenv("GITHUB_WORKSPACE") or ".", everything)
+        case Format.JUNIT:
+            from ..reporting.junit_format import to_junit  # the others do not pay for `xml`
+
+            return to_junit(report)

@@ -23,6 +23,13 @@ class Position:
     file: SourceFile
     line: int  # from 1
 
+    @classmethod
+    def of(cls, file: SourceFile, pointer: str) -> "Position":
+        return cls(file, _finder(file)(pointer_keys(pointer)))
+
+    def __str__(self) -> str:
+        return f"{self.file.name}:{self.line}"
+
 
 def position_of(api: Api, location: str) -> Position | None:
     """Where `file#/json/pointer` is written. None if the document did not come from a file.
@@ -33,7 +40,7 @@ def position_of(api: Api, location: str) -> Position | None:
     name, _, pointer = location.partition("#")
     if (file := api.files.get(name)) is None:
         return None
-    return Position(file, _finder(file)(pointer_keys(pointer)))
+    return Position.of(file, pointer)
 
 
 @lru_cache(maxsize=16)

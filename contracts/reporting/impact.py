@@ -1,19 +1,19 @@
 """Who a real change breaks, and the smallest patch with which each strategy fixes that."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..compare import Change
+from ..compare import Change, compare
 from ..consumers.binding import bind
 from ..consumers.declarations import Consumer
-from ..consumers.files import load_consumers
+from ..consumers.files import Origin, load_consumers
 from ..consumers.release import Release, assess
-from ..consumers.replay import Failure, operations_of, replay_call
-from ..consumers.responses import path_of
+from ..consumers.replay import operations_of, replay, replay_call
+from ..consumers.standing import Problem, listed_calls, problems_of, settled
 from ..migration import STRATEGIES, Migration, PatchFaultError, left_broken, read_patch
 from ..model import Api, Json
+from ..openapi.lines import Position
 from ..openapi.loading import StrPath
-from ..paths import FieldPath
 from .report import ConsumerResult, Report, StrategyResult
 
 
@@ -21,62 +21,52 @@ def with_impact(
     report: Report, base: Api, revision: Api, sources: Iterable[StrPath | Consumer]
 ) -> Report:
     loaded = load_consumers(sources)
-    consumers = [bind(consumer, base, revision) for consumer in loaded.consumers]
-    release = assess(base, revision, consumers, report.changes)
+    release = release_of(base, revision, loaded.consumers)
+    failures = {
+        consumer.name: replay(consumer, revision)
+        if release.preexisting[consumer.name]
+        else release.caused[consumer.name]
+        for consumer in release.consumers
+    }
+    problems = problems_of(release, failures)
     return replace(
         report,
-        warnings=(*report.warnings, *loaded.warnings, *dict.fromkeys(_ignored_failures(release))),
-        consumers=tuple(_result(release, consumer) for consumer in consumers),
-        strategies=tuple(_best(release, name) for name in STRATEGIES if release.affected),
+        warnings=(*report.warnings, *loaded.warnings),
+        consumers=tuple(
+            _result(consumer, problems[consumer.name], loaded.origins[consumer.name])
+            for consumer in release.consumers
+        ),
+        strategies=tuple(best_patch(release, name) for name in STRATEGIES if release.affected),
     )
 
 
-def _ignored_failures(release: Release) -> Iterator[str]:
-    """Warn of calls that the base refuses too, and fields that it lacks: they can hide a break."""
-    for consumer in release.consumers:
-        calls = consumer.spec_excerpt.calls
-        failures = [
-            failure
-            for failure in release.preexisting[consumer.name]
-            if failure.cause.startswith("refused")
-            or (failure.cause == "missing" and failure.read in calls[failure.call].reads)
-        ]
-        failures.sort(key=lambda failure: (failure.call, failure.reason))
-        for failure in _root_causes(consumer, failures):
-            yield f"{consumer.name}: not counted, because the base has it too: {failure.reason}"
-
-
-def _result(release: Release, consumer: Consumer) -> ConsumerResult:
-    reasons = [failure.reason for failure in _root_causes(consumer, release.caused[consumer.name])]
-    if not reasons and consumer.name in release.affected:  # through a feed
-        reasons = [release.affected[consumer.name]]
-    routes = [*map(operations_of, consumer.spec_excerpt.calls)]
-    return ConsumerResult(consumer.name, (*dict.fromkeys(reasons),), len(routes), routes.count([]))
-
-
-def _root_causes(consumer: Consumer, failures: Sequence[Failure]) -> Iterator[Failure]:
-    """The failures, without reads that fail only because a read of their parent does."""
-
-    def path(failure: Failure) -> FieldPath | None:
-        read = consumer.spec_excerpt.calls[failure.call].reads.get(failure.read or "")
-        return path_of(failure.read or "", read) if read else None
-
-    failed = {(failure.call, path(failure)) for failure in failures}
-    for failure in failures:
-        own = path(failure) or ()
-        if not any((failure.call, own[:end]) in failed for end in range(len(own))):
-            yield failure
-
-
-def _best(release: Release, strategy: str) -> StrategyResult:
-    """The patch for only those changes that help by themselves or, if that fails, for all."""
+def release_of(base: Api, revision: Api, consumers: Iterable[Consumer]) -> Release:
+    """Who breaks, with the changes to the operations in which they do."""
+    release = settled(assess(base, revision, [bind(c, base, revision) for c in consumers], ()))
     called = {
         key
         for consumer in release.consumers
         for failure in release.caused[consumer.name]
         for key in operations_of(consumer.spec_excerpt.calls[failure.call])
     }
-    release = replace(release, changes=tuple(c for c in release.changes if c.operation in called))
+    changes = compare(base, revision, called) if called else ()
+    return replace(release, changes=tuple(c for c in changes if c.verdict != "safe"))
+
+
+def _result(
+    consumer: Consumer, problems: tuple[Problem, ...], origins: Sequence[Origin | None]
+) -> ConsumerResult:
+    routes = [*map(operations_of, listed_calls(consumer))]
+    positions: dict[int | None, Position] = {
+        problem.call: Position.of(*origin)
+        for problem in problems
+        if problem.call is not None and (origin := origins[problem.call])
+    }
+    return ConsumerResult(consumer.name, problems, len(routes), routes.count([]), positions)
+
+
+def best_patch(release: Release, strategy: str) -> StrategyResult:
+    """The patch for only those changes that help by themselves or, if that fails, for all."""
     candidates = [release.changes]
     if STRATEGIES[strategy].amends:
         candidates.insert(0, tuple(c for c in release.changes if _helps(release, strategy, c)))

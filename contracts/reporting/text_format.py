@@ -1,49 +1,100 @@
 """A report for a terminal. Control characters from a document are spelled out."""
 
-from ..compare import Change
-from ..paths import format_path
-from ..values import show
+import re
+from collections.abc import Iterable, Iterator
+
+from ..compare import Edit
 from .report import Report
 from .wording import (
+    ACCEPT_FILE,
     NO_PATCH,
-    WITNESS_LENGTH,
-    consumer_state,
+    accept_entries,
+    accept_instruction,
+    counted,
+    details,
     location_suffix,
     patch_text,
     printable,
     strategy_outcome,
+    subject,
     summary,
 )
 
+_SHOWN = 20  # of the warnings, and of the entries to paste
 
-def to_text(report: Report) -> str:
-    lines = []
+
+def to_text(report: Report, everything: bool = False) -> str:
+    """Safe changes, and the rest of a long list, are only counted unless `everything` is set."""
+    limit = None if everything else _SHOWN
+    sections = (
+        _changes(report, everything),
+        _consumers(report),
+        _strategies(report),
+        _notices(report, limit),
+        _to_paste(report, limit),
+        [summary(report)],
+    )
+    return "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in sections)))
+
+
+def _item(label: str, first: str, rest: Iterable[str] = ()) -> list[str]:
+    # In a GitHub log, a line that starts with two colons is a command, however far it is indented.
+    rest = (re.sub(r"^(\s*):", r"\1\\x3a", line) for line in rest)
+    return [f"{label:<9} {first}".rstrip(), *(f"{'':<9} {line}" for line in rest)]
+
+
+def _changes(report: Report, everything: bool) -> Iterator[str]:
     for change in report.changes:
-        lines.append(f"{change.verdict:<9} {change.path}{location_suffix(change)}")
-        lines.append(f"{'':<9} {change.message} [{change.kind}]")
-        if change.accepted_by:
-            lines.append(
-                f"{'':<9} {_witness_label(change)}: {show(change.witness, WITNESS_LENGTH)}"
-            )
-    if report.consumers:
-        lines += ["", "Consumers"] if lines else ["Consumers"]
+        if everything or change.verdict != "safe":
+            yield from _change(report, change)
+    if not everything and (safe := report.having("safe")):
+        yield from _item("safe", f"{counted(len(safe), 'change')}, which --all lists")
+
+
+def _change(report: Report, change: Edit) -> list[str]:
+    heading, lines = subject(change), details(change)
+    if change.schema is None and len({reach.operation for reach in change.reaches}) == 1:
+        heading += location_suffix(change)
+        del lines[1]  # it would repeat the heading
+    position = report.position(change)
+    lines.append(f"id {change.id}" + (f", at {position}" if position else ""))
+    if change.id not in report.accepted:
+        return _item(change.verdict, heading, lines)
+    return _item("accepted", heading, [*lines, f"{change.verdict}: {report.accepted[change.id]}"])
+
+
+def _consumers(report: Report) -> Iterator[str]:
+    yield from ["Consumers"] if report.consumers else []
     for consumer in report.consumers:
-        lines.append(f"{consumer_state(consumer):<9} {consumer.name}")
-        lines += [f"{'':<9} {reason}" for reason in consumer.reasons]
-    lines += ["", "Strategies"] if report.strategies else []
+        lines = [
+            ("" if problem.kind == consumer.state else f"{problem.kind}: ")
+            + problem.reason
+            + (f" Accepted: {why}" if (why := report.accepted.get(problem.id)) else "")
+            for problem in consumer.problems
+        ]
+        yield from _item(consumer.state, consumer.name, lines)
+
+
+def _strategies(report: Report) -> Iterator[str]:
+    yield from ["Strategies"] if report.strategies else []
     for strategy in report.strategies:
-        lines.append(
-            f"{strategy_outcome(strategy):<9} {strategy.name} {patch_text(strategy) or ''}".rstrip()
-        )
-        if not strategy.passes:
-            broken = f"leaves broken: {', '.join(strategy.left_broken)}"
-            lines.append(f"{'':<9} {broken if strategy.patch else NO_PATCH}")
-    lines += [""] if report.consumers and report.warnings else []
-    lines += [f"warning   {warning}" for warning in report.warnings]
-    lines += ["", summary(report)] if lines else [summary(report)]
-    return "\n".join(map(printable, lines))
+        why = f"leaves broken: {', '.join(strategy.left_broken)}" if strategy.patch else NO_PATCH
+        heading = f"{strategy.name} {patch_text(strategy) or ''}"
+        yield from _item(strategy_outcome(strategy), heading, [] if strategy.passes else [why])
 
 
-def _witness_label(change: Change) -> str:
-    part = f" at {format_path(change.witness_field)}" if change.witness_field else ""
-    return f"only the {change.accepted_by} accepts{part}"
+def _notices(report: Report, limit: int | None) -> Iterator[str]:
+    for entry in report.stale:
+        yield from _item("stale", f"{entry.position}: {entry.id}: {entry.why}")
+    for warning in report.warnings[:limit]:
+        yield from _item("warning", warning)
+    if limit and len(report.warnings) > limit:
+        yield from _item("warning", f"and {len(report.warnings) - limit} more, which --all lists")
+
+
+def _to_paste(report: Report, limit: int | None) -> Iterator[str]:
+    if entries := accept_entries(report):
+        yield accept_instruction(report, report.accept_file or ACCEPT_FILE)
+        yield from (line for entry in entries[:limit] for line in entry)
+    if limit and len(entries) > limit:
+        yield f"# and {len(entries) - limit} more, which --all lists"

@@ -81,8 +81,8 @@ def test_text_from_a_file_stays_text(run, save, output):
     if output == "markdown":
         html = MarkdownIt("commonmark").enable("table").render(result.stdout)
         assert not any(tag in html for tag in ("<img", "<a ", "<h1"))
-        assert html.count("<code>") == html.count("</code>") > 0
-        assert all("@team" not in part.partition("<code>")[0] for part in html.split("</code>"))
+        assert html.count("<code") == html.count("</code>") > 0
+        assert all("@team" not in part.partition("<code")[0] for part in html.split("</code>"))
 
 
 def test_it_never_imports_openenv(save):

@@ -125,7 +125,8 @@ def test_a_real_pact_is_broken_by_a_state_outside_its_regex(corpus):
     base, pact = orders("Pending", "Fulfilling"), corpus / "pacts/v4-orders.json"
     assert not check(base, orders("Pending", "Fulfilling", "Shipped"), pact).breaks
     (result,) = check(base, orders("Pending", "Fulfilling", "Lost"), pact).consumers
-    assert result.reasons == ('GET /api/orders/1: it reads status, which may be "Lost".',)
+    call = '"a request for an order by ID" (GET /api/orders/1)'
+    assert result.reasons == (f'{call}: it reads status, which may be "Lost".',)
     assert result.unmatched == 0
 
 
@@ -184,7 +185,7 @@ def test_valid_traffic_replays_cleanly_until_a_field_goes(corpus, save, name, fi
     report = check(base, without(original, field), pact)
     (result,) = report.consumers
     assert result.unmatched == 0
-    assert [warning for warning in report.warnings if warning.startswith(result.name)] == []
+    assert [problem for problem in result.problems if problem.kind == "failing"] == []
     assert result.reasons
     assert all(field in reason for reason in result.reasons)
     assert report.strategies[2].passes

@@ -271,12 +271,6 @@ def test_a_version_in_the_base_path_is_a_pin():
     assert passing(report) == ["version_bump", "consumer_patch"]
 
 
-def test_a_call_that_neither_version_serves_is_told_and_not_counted():
-    report = check(document(), document(), [consumer(operation="GET /pets")])
-    assert (report.breaks, report.consumers[0].unmatched) == (False, 1)
-    assert "GET /pets: the operation does not exist" in report.warnings[0]
-
-
 @pytest.mark.parametrize(
     ("old", "new", "headers", "mending"),
     [
