@@ -101,5 +101,5 @@ class Report:
 
     def position(self, change: Edit) -> Position | None:
         """The file and line of the change in the revision, or of what held it there."""
-        place = change.revision
-        return self.revision and position_of(self.revision, f"{place.file}#{place.pointer}")
+        location = f"{change.revision.file}#{change.revision.pointer}"
+        return position_of(self.revision, location) if self.revision else None

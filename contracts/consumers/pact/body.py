@@ -76,8 +76,8 @@ def _cases(
     stated = STATED if "type" in flat or values is not None else ""
     for kind in sorted(types_of(flat) if values is None else set(map(type_of, values))):
         listed = _ALL_VALUES.get(kind) if values is None else values
-        of_type = (f"of type number{stated}",) if kind == "integer" else ()
-        of_type += (("null" if kind == "null" else f"of type {kind}") + stated,)
+        wider = (f"of type number{stated}",) if kind == "integer" else ()
+        of_type = (*wider, ("null" if kind == "null" else f"of type {kind}") + stated)
         other = f"a value other than one that {rule.wanted}"
         if kind == "string":
             other = f"text that does not match its rule (that it {rule.wanted})"

@@ -146,7 +146,7 @@ def _expected(response: _Response, media_type: str, body: Json, reader: RuleRead
         if rules.by_path or essence.endswith(("xml", *media.FORMS)):
             reader.notes.append(f"the fields of its {essence or 'text'} response are not checked.")
         body = None
-    status = response.rules.get("status", {}).get("$", [])
+    status: Json = response.rules.get("status", {}).get("$", [])
     return Expected(
         statuses=reader.statuses(status, response.status) | {response.status},
         headers={

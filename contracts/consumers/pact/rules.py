@@ -130,7 +130,7 @@ def by_category(stated: Json) -> Json:
             key, value = flat[1], {f"${flat[2]}": value}
         elif key in ("path", "status") and isinstance(value, dict) and not {"$", ""} & set(value):
             value = {"$": value} if value else {}
-        category = _CATEGORIES.get(key, key)
+        category = _CATEGORIES.get(key) or str(key)
         if not isinstance(value, dict):
             return {category: value}  # refused by the caller's model, with its place
         found.setdefault(category, {}).update({k or "$": entry for k, entry in value.items()})
