@@ -43,7 +43,9 @@ def _add_changes(suite: Element, report: Report) -> None:
 def _add_consumers(suite: Element, report: Report) -> None:
     for consumer in report.consumers:
         failing = next(filter(report.fails, consumer.problems), None)
-        case = _case(suite, consumer.name, consumer.positions.get(failing.call) if failing else None)
+        case = _case(
+            suite, consumer.name, consumer.positions.get(failing.call) if failing else None
+        )
         lines = [f"{p.kind}: {p.reason} [{p.id}]" for p in consumer.problems]
         if failing:
             _add(case, "failure", lines, message=failing.reason, type=failing.kind)
