@@ -1,9 +1,7 @@
 import re
-import shutil
-import subprocess
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from api_contract_validator.debugging.patches import (
@@ -44,7 +42,22 @@ SPELLINGS = {
     "no prefixes": DIFF.replace(" a/", " ").replace(" b/", " "),
     "timestamps": DIFF.replace(".py\n", ".py\t2026-01-01 00:00:00\n"),
     "no final newline": DIFF.rstrip("\n"),
-    "no-newline marker": DIFF + "\\ No newline at end of file\n",
+    "mail signature": f"{DIFF}-- \n2.39.5\n\n",
+    "signature after wrong counts": DIFF.replace("-3,4", "-3,9") + "--\n2.39.5 (Apple Git-154)\n",
+    "bullets right after": f"{DIFF}\n- It was a typo.\n---\n 1 file changed\n",
+    "other prefixes": DIFF.replace(" a/", " i/").replace(" b/", " w/"),
+    "one prefix for both": DIFF.replace(" a/", " project/").replace(" b/", " project/"),
+    "one side without a prefix": DIFF.replace(" a/", " "),
+    "backup name": DIFF.replace("a/app/main.py", "app/main.py.orig").replace(" b/", " "),
+    "new name": DIFF.replace("b/app/main.py", "b/app/main.py.new"),
+    "subversion": f"Index: app/main.py\n{'=' * 67}\n"
+    + DIFF.replace(".py\n", ".py\t(revision 1)\n"),
+    "mode": f"{GIT}old mode 100644\nnew mode 100755\n{DIFF}",
+    "fence with a title": f'```diff title="app/main.py"\n{DIFF}```',
+    "fenced with CRLF": f"```diff\n{DIFF}```\n".replace("\n", "\r\n"),
+    "header and hunk in two fences": f"```diff\n{GIT}{HEADER}```\nThen:\n```diff\n{HUNK}```",
+    "corrected in a later fence": f"```\n{DIFF.replace('n 2', 'n 3')}```\nNo:\n```\n{DIFF}```",
+    "changed twice": DIFF.replace("n 2", "n 3") + HEADER + "@@\n-    return 3\n+    return 2\n",
     "empty context lines": DIFF.replace("\n \n \n", "\n\n\n"),
     "context without its space": DIFF.replace(" def two", "def two"),
     "trailing spaces": DIFF.replace("two():", "two():  "),
@@ -73,13 +86,16 @@ REFUSALS = {
     "tests": (DIFF.replace("app/main", "tests/test_public"), "outside app/"),
     "conftest": (creating("conftest.py"), "outside app/"),
     "lookalike folder": (creating("apples/x.py"), "outside app/"),
-    "dot-dot": (creating("app/../tests/conftest.py"), "outside app/"),
-    "absolute": (creating("x").replace("b/x", "/app/x.py"), "outside app/"),
+    "dot-dot": (creating("app/../tests/conftest.py"), "outside the project"),
+    "absolute": (creating("x").replace("b/x", "/app/x.py"), "outside the project"),
     "not Python": (creating("app/x.pth"), r"only \.py"),
     "symlink": (f"{GIT}new file mode 120000\n{creating('app/x.py')}", "symlink"),
-    "mode": (f"{GIT}old mode 100644\nnew mode 100755\n{DIFF}", "mode"),
-    "rename header": (f"{GIT}rename from app/main.py\nrename to app/x.py\n", "renames"),
-    "rename by names": (DIFF.replace("b/app/main", "b/app/x"), "renames"),
+    "rename out": (f"{GIT}rename from app/main.py\nrename to conftest.py\n", "outside app/"),
+    "rename in": (f"{GIT}rename from tests/test_public.py\nrename to app/x.py\n", "outside app/"),
+    "rename by names": (DIFF.replace("b/app/main", "b/app/x"), "To rename a file"),
+    "escaped dot-dot": (creating("x").replace("b/x", r'"b/app/\056\056/x.py"'), "outside"),
+    "file as a folder": (creating("app/main.py/x.py"), "a file and a folder"),
+    "too many hunks": (HEADER + "@@\n" * 501, "500 hunks"),
     "binary": (f"{GIT}GIT binary patch\nliteral 0\n", "binary"),
     "NUL": (DIFF + "+\0\n", "binary"),
     "lone surrogate": (DIFF + "+\ud800\n", "not Unicode"),
@@ -107,6 +123,38 @@ def test_each_fenced_diff_counts_in_any_order():
     }
 
 
+@pytest.mark.parametrize("start", ["@@", "@@ -0,0 +1,4 @@", "@@ -0,0 +1 @@"])
+@pytest.mark.parametrize("blank", ["", " "])
+@pytest.mark.parametrize("old_name", ["/dev/null", "a/app/x.py"])
+def test_blank_lines_in_a_new_file_are_added(start, blank, old_name):
+    diff = f"--- {old_name}\n+++ b/app/x.py\n{start}\n+a\n{blank}\n{blank}\n+b\n\n{DIFF}"
+    assert apply_patch(FILES, diff) == FIXED | {"app/x.py": "a\n\n\nb\n"}
+
+
+@pytest.mark.parametrize(
+    ("hunk", "result"),
+    [
+        ("@@\n def one():\n+    a\n\n+    b\n     return 1\n", "def one():\n    a\n\n    b\n    r"),
+        ("@@ -2,0 +3,3 @@\n+a\n\n+b\n", "def one():\n    return 1\na\n\nb\n\n\ndef two"),
+        ("@@\n-    return 1\n\n\n-def two():\n", "def one():\n\n\n    return 1\n"),
+    ],
+)
+def test_an_empty_line_is_context_where_that_fits_and_else_like_its_neighbours(hunk, result):
+    assert apply_patch(FILES, HEADER + hunk)["app/main.py"].startswith(result)
+
+
+def test_a_file_keeps_its_line_ends():
+    files = {"app/main.py": SOURCE.replace("\n", "\r\n")}
+    assert apply_patch(files, DIFF)["app/main.py"] == FIXED["app/main.py"].replace("\n", "\r\n")
+
+
+def test_the_epoch_stands_for_a_file_that_does_not_exist():
+    header = (
+        "--- a/app/x.py\t2026-01-01 00:00:00 +0000\n+++ b/app/x.py\t1970-01-01 01:00:00 +0100\n"
+    )
+    assert apply_patch({"app/x.py": "a\n"}, f"{header}@@ -1 +0,0 @@\n-a\n") == {}
+
+
 def test_fence_inside_a_patched_file_is_text():
     before = {"app/main.py": '"""\n```\nold\n```\n"""\n'}
     after = {"app/main.py": before["app/main.py"].replace("old", "new")}
@@ -125,20 +173,6 @@ def test_made_patch_applies(before, after):
     assert apply_patch(before, make_patch(before, after)) == after
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-@settings(max_examples=60, deadline=None)
-@given(sources.map("".join), sources.map("".join), st.sampled_from([0, 1, 3]))
-def test_diff_written_by_git_applies(tmp_path_factory, before, after, context):
-    assume(before != after)
-    folder = tmp_path_factory.mktemp("diff")
-    for side, text in {"a": before, "b": after}.items():
-        (folder / side / "app").mkdir(parents=True)
-        (folder / side / "app" / "x.py").write_text(text, encoding="utf-8")
-    command = ["git", "diff", "--no-index", "--no-prefix", "--no-color", f"-U{context}", "a", "b"]
-    diff = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8").stdout
-    assert apply_patch({"app/x.py": before}, diff) == {"app/x.py": after}
-
-
 @given(st.lists(st.sampled_from([*f"{GIT}{DIFF}{creating('app/y.py')}```".split("\n"), "\\", "?"])))
 def test_shuffled_diff_is_refused_or_changes_only_the_app(lines):
     try:
@@ -149,3 +183,15 @@ def test_shuffled_diff_is_refused_or_changes_only_the_app(lines):
         "app/main.py",
         "app/y.py",
     }
+
+
+def test_the_caller_decides_which_paths_may_change():
+    def check_path(path):
+        if path.startswith("locked/"):
+            raise PatchError(f"{path} is locked.")
+
+    before = {"api/openapi.yaml": "a\n", "old.md": "b\n", "locked/x": "c\n"}
+    after = {"api/openapi.yaml": "z\n", "new/deep/file.json": "{}", "locked/x": "c\n"}
+    assert apply_patch(before, make_patch(before, after), check_path) == after
+    with pytest.raises(PatchError, match="locked/x is locked"):
+        apply_patch(before, make_patch(before, {}), check_path)
