@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from api_contract_validator.agents.reply import MAX_ACTION_BYTES, format_action, parse_reply
+from api_contract_validator.debugging.patches import apply_patch
 
 ACTION = {"field_path": "items[1].sku", "violation_type": "format_error"}
 TEXT = json.dumps(ACTION)
@@ -22,6 +23,9 @@ DIFF = '--- a/app/x.py\n+++ b/app/x.py\n@@ -1,2 +1,2 @@\n-a = {}\n+a = {"patch":
         f"<think>Perhaps {HINT}</think>{TEXT}",
         f"Perhaps {HINT}</think>\n{TEXT}",
         f"{TEXT}<think>Or else {HINT}",
+        f"{TEXT}\n<think>Or {HINT}? No.</think>",
+        f"[THINK]{HINT}[/THINK]{TEXT}<thinking>{HINT}</thinking>",
+        f"<|channel|>analysis<|message|>{HINT}<|end|><|channel|>final<|message|>{TEXT}",
         f"Not {HINT}, but {TEXT}",
         f'{{"action": {TEXT}}}',
         f"[{TEXT}]",
@@ -40,6 +44,8 @@ def test_the_action_is_found(reply):
         TEXT[:-1],
         f"<think>{TEXT}",
         f"<think>{TEXT}</think>",
+        f"[THINK]{TEXT}[/THINK]I cannot tell.",
+        f"<thought>{TEXT}</thought>",
         '{"field_path": NaN}',
         '{"field_path": "\\ud800"}',
         '{"field_path": ' + "9" * 5000 + "}",
@@ -69,6 +75,40 @@ def test_a_diff_inside_a_list_item_loses_its_indent():
 
 def test_half_a_diff_is_not_submitted():
     assert parse_reply(f"```diff\n{DIFF}", "debugging") is None
+
+
+FILES = {"app/x.py": "a\n\n\nb\n", "app/y.py": "c\n"}
+X, Y = (f"--- a/app/{name}.py\n+++ b/app/{name}.py\n" for name in "xy")
+A, B, C = (f"@@\n-{name}\n+{name.upper()}\n" for name in "abc")
+IN_PARTS = {
+    "a fence for each file": f"First:\n```diff\n{X}{A}{B}```\n- and\n~~~\n{Y}{C}~~~\nDone.",
+    "a fence for each hunk": f"```diff\n{X}{A}```\n```diff\n{B}```\n```diff\n{Y}{C}```",
+    "a file named twice": f"```\n{X}{A}```\n```\n{Y}{C}```\n```\n{X}{B}```",
+    "code between": f'```\n{X}{A}{B}```\n```py\nx = {{"k": 1}}\n```\nSo:\n```\n{Y}{C}```',
+    "parts and then the whole": f"```\n{X}{A}```\nIn all:\n```\n{X}{A}{B}{Y}{C}```",
+    "a corrected draft": f"```\n{Y}{C.replace('C', 'D')}```\nNo:\n```\n{X}{A}{B}{Y}{C}```",
+    "a draft in thought": f"<think>\n```\n{Y}@@\n+d\n```\n</think>```\n{X}{A}{B}{Y}{C}```",
+    "a comment first": f"```diff\n\n# app/x.py\n{X}{A}{B}{Y}{C}```",
+    "a mail": f"```\nFrom 0123abcd Mon\nSubject: Fix\n\n---\n{X}{A}{B}{Y}{C}-- \n2.47.0\n```",
+    "a shell command": f"```sh\ngit apply <<'EOF'\n{X}{A}{B}{Y}{C}EOF\n```",
+    "bare": f"Here it is.\n\n{X}{A}{B}{Y}{C}",
+    "bare in tags": f"<patch>\n{X}{A}{B}</patch>\n<patch>\n{Y}{C}</patch>",
+    "bare and fenced": f"{X}{A}{B}\n```diff\n{Y}{C}```",
+    "fenced JSON with raw line breaks": f'```json\n{{"patch": "\n{X}{A}{B}{Y}{C}"}}\n```',
+}
+
+
+@pytest.mark.parametrize("reply", IN_PARTS.values(), ids=IN_PARTS)
+def test_all_the_parts_of_a_diff_are_submitted(reply):
+    patched = apply_patch(FILES, parse_reply(reply, "debugging")["patch"])
+    assert patched == {path: text.upper() for path, text in FILES.items()}
+
+
+@pytest.mark.parametrize(
+    "reply", [f"```\n{X}{A}```\n```\n{Y}@@\n-c", f'{{"patch": "{X}@@\n-"a"\n{Y}{C}"}}']
+)
+def test_one_part_of_a_diff_is_not_submitted_without_the_other(reply):
+    assert parse_reply(reply, "debugging") is None
 
 
 def test_json_after_a_diff_wins():
