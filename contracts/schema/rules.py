@@ -9,7 +9,7 @@ from ..paths import ITEMS, FieldPath, parse_path
 from .validation import Violation
 
 if TYPE_CHECKING:
-    from cel import Program
+    from cel import Context, Program
 
 RULES_KEY = "x-rules"
 
@@ -20,9 +20,7 @@ def broken_rules(rules: Iterable[Mapping[str, str]], body: Json) -> tuple[Violat
     In a rule, `self` is the object that holds `field`. With `[]` in `field`, the rule is
     evaluated for each item. `sum` adds up a list.
     """
-    import cel  # slow to import, and only one task needs it
-
-    context = cel.Context(functions={"sum": sum})
+    context = _context()
     broken = []
     for rule in rules:
         *parents, name = parse_path(rule["field"])
@@ -32,6 +30,19 @@ def broken_rules(rules: Iterable[Mapping[str, str]], body: Json) -> tuple[Violat
                 description = f"It breaks the rule {rule['rule']}."
                 broken.append(Violation((*path, name), "cross_field_constraint", description))
     return tuple(broken)
+
+
+def evaluate(expression: str, holder: Json) -> Json:
+    """The value of a rule, or of a part of one, for the object that `self` stands for."""
+    context = _context()
+    context.add_variable("self", holder)
+    return _compile(expression).execute(context)
+
+
+def _context() -> "Context":
+    import cel  # slow to import, and only one task needs it
+
+    return cel.Context(functions={"sum": sum})
 
 
 def rule_targets(rules: Iterable[Mapping[str, str]], body: Json) -> Iterator[FieldPath]:

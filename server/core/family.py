@@ -13,6 +13,7 @@ from ...actions import Move
 from ...contracts.model import Json
 from .. import rubric
 from ..domains.templates import Material
+from .explanation import Explanation
 from .jobs import Job
 from .moves import Malformed
 from .options import MODES, Mode, ResetError, ResetOptions
@@ -57,6 +58,8 @@ class PhaseRules:
     malformed: rubric.Signal = rubric.MALFORMED_ACTION
     # The graded keys for which an empty list is an answer, and not a malformed action.
     may_be_empty: Collection[str] = ()
+    # The verdict on each candidate of the scenario, with its reason. No observation holds these.
+    explain: Callable[[Observation], list[Explanation]] | None = None
 
 
 @dataclass(frozen=True, slots=True)

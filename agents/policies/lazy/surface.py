@@ -13,8 +13,9 @@ from ....contracts.paths import format_path
 from ....contracts.values import type_of
 from ....server import catalogue
 from ....server.families.detection import RULES, VERSIONS
-from .differences import Difference, differences
-from .places import ABSENT, Field, RuleTarget, fields, name_in, targets, value_at
+from ....server.families.detection.differences import Difference
+from ....server.families.detection.places import ABSENT, Field, RuleTarget, name_in, value_at
+from .readers import differences, fields, targets
 from .scene import Scene
 
 _LIMITS = frozenset(

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from ....contracts.model import Json
 from ....contracts.paths import FieldPath
 from ....contracts.values import type_of
-from ..lazy.places import name_in
+from ....server.families.detection.places import name_in
 from ..lazy.surface import looks_quoted, shape
 
 # A text is a category. A number that is left out counts as 0.

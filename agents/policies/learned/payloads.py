@@ -3,7 +3,8 @@
 import json
 
 from ....contracts.model import Json
-from ..lazy.places import ABSENT, Field, fields, name_in
+from ....server.families.detection.places import ABSENT, Field, name_in
+from ..lazy.readers import fields
 from ..lazy.scene import Scene
 from . import values
 from .features import Features, Views, is_number, magnitude, of_name, of_position, words

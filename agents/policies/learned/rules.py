@@ -6,7 +6,8 @@ from itertools import combinations
 
 from ....contracts.model import Json
 from ....contracts.paths import FieldPath
-from ..lazy.places import ABSENT, RuleTarget, targets, value_at
+from ....server.families.detection.places import ABSENT, RuleTarget, value_at
+from ..lazy.readers import targets
 from ..lazy.scene import Scene
 from ..lazy.surface import rule_form
 from . import values

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ....contracts.model import Json
 from ....contracts.paths import FieldPath
-from ..lazy.places import ABSENT, value_at
+from ....server.families.detection.places import ABSENT, value_at
 from ..lazy.surface import shape
 from .features import Features, is_number, kind_of, of_name, of_position, of_value, rank
 

@@ -7,7 +7,8 @@ either would bring the other half back in.
 from collections import Counter
 
 from ....contracts.model import Json
-from ..lazy.differences import Difference, differences
+from ....server.families.detection.differences import Difference
+from ..lazy.readers import differences
 from ..lazy.scene import Scene
 from .features import Features, Views, is_number, magnitude, of_name, of_position
 

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from ....actions import Hint, ReportViolation, ReportViolations
 from ....contracts.model import Json
 from ... import rubric
+from ...core.explanation import Explanation
 from ...core.family import (
     DONE,
     Action,
@@ -30,7 +31,7 @@ from ...randomness import RandomSource
 from ...spec_generator import cross_field, payloads, versions
 from ...spec_generator.scenario import Finding, Puzzle, PuzzleMaker, index_findings
 from ..generation import CONTRACT_GROUP, draw_fault_count, generate, require_brief
-from . import briefings, keys, prompt, single_turn
+from . import briefings, explaining, keys, prompt, single_turn
 from .grading import Detection
 
 # The values of `Task.kind`.
@@ -39,7 +40,11 @@ PAYLOAD, RULES, VERSIONS = "payload", "rules", "versions"
 _OUTLINE_TOKENS = 200
 
 
-def _rules(judge: keys.Judge, render: Callable[[Observation], str]) -> PhaseRules:
+def _rules(
+    judge: keys.Judge,
+    render: Callable[[Observation], str],
+    explain: Callable[[Observation], list[Explanation]],
+) -> PhaseRules:
     def oracle(observation: Observation) -> list[Action]:
         known = set(prompt.found(observation))
         left = [f for f in judge(observation).findings if f.field_path not in known]
@@ -54,6 +59,7 @@ def _rules(judge: keys.Judge, render: Callable[[Observation], str]) -> PhaseRule
         found=prompt.found,
         contract=lambda observation: observation["api_spec"],
         outline_tokens=_OUTLINE_TOKENS,
+        explain=explain,
     )
 
 
@@ -78,9 +84,9 @@ def _report(finding: Finding) -> Action:
 
 _JUDGES = {PAYLOAD: keys.payload_key, RULES: keys.payload_key, VERSIONS: keys.versions_key}
 _RULES = {
-    PAYLOAD: _rules(_JUDGES[PAYLOAD], prompt.render_payload),
-    RULES: _rules(_JUDGES[RULES], prompt.render_rules),
-    VERSIONS: _rules(_JUDGES[VERSIONS], prompt.render_versions),
+    PAYLOAD: _rules(_JUDGES[PAYLOAD], prompt.render_payload, explaining.explain_fields),
+    RULES: _rules(_JUDGES[RULES], prompt.render_rules, explaining.explain_rules),
+    VERSIONS: _rules(_JUDGES[VERSIONS], prompt.render_versions, explaining.explain_differences),
 }
 
 

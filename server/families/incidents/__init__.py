@@ -24,7 +24,7 @@ from ...service_graph.incident import FIXED_SEEDS, Incident, fixed_incident, loa
 from ...service_graph.levels import LEVELS
 from ..generation import CONTRACT_GROUP, draw_fault_count, generate, require_brief
 from ..outline import estimate_tokens
-from . import briefings, oracle, prompt, single_turn
+from . import briefings, explaining, oracle, prompt, single_turn
 from .scenes import Scenes
 
 INCIDENT = "incident"  # the value of `Task.kind`
@@ -49,6 +49,7 @@ TRACING = PhaseRules(
     found=prompt.found,
     contract=_documents,
     outline_tokens=200,
+    explain=explaining.explain_trace,
 )
 FIXING = PhaseRules(
     "fix_proposal",
@@ -60,6 +61,7 @@ FIXING = PhaseRules(
     contract=_documents,
     passed=_fix_passed,
     outline_tokens=500,
+    explain=explaining.explain_fix,
 )
 
 

@@ -9,7 +9,7 @@ from ....contracts.openapi.payloads import payload_schema
 from ....contracts.paths import FieldPath
 from ....contracts.schema.rules import RULES_KEY, rule_targets
 from ....contracts.schema.schemas import alternatives
-from .scene import Scene
+from ...core.family import Observation
 
 ABSENT = object()
 _ARRAY_LIMITS = ("minItems", "maxItems", "uniqueItems")
@@ -55,11 +55,11 @@ def value_at(value: Json, path: FieldPath) -> Json:
     return value
 
 
-def fields(scene: Scene) -> list[Field]:
+def fields(observation: Observation) -> list[Field]:
     """Every field that is declared or present, except objects and arrays that only hold others."""
-    api = normalise(scene.observation["api_spec"])
+    api = normalise(observation["api_spec"])
     options = alternatives(payload_schema(api)[1], api.definitions)
-    return list(_walk(Field((), options, {}, scene.observation["payload"]), api.definitions))
+    return list(_walk(Field((), options, {}, observation["payload"]), api.definitions))
 
 
 def _walk(field: Field, definitions: Definitions) -> Iterator[Field]:
@@ -93,11 +93,11 @@ def _likeness(branch: Schema, value: Mapping[str, Json]) -> tuple[int, int]:
     return tags, len(shared)
 
 
-def targets(scene: Scene) -> list[RuleTarget]:
+def targets(observation: Observation) -> list[RuleTarget]:
     """Every place that a cross-field rule names."""
-    _, schema = payload_schema(normalise(scene.observation["api_spec"]))
+    _, schema = payload_schema(normalise(observation["api_spec"]))
     return [
         RuleTarget(path, rule, position)
         for position, rule in enumerate(schema[RULES_KEY])
-        for path in rule_targets([rule], scene.observation["payload"])
+        for path in rule_targets([rule], observation["payload"])
     ]

@@ -9,7 +9,7 @@ from ....contracts.openapi.normalise import normalise
 from ....contracts.openapi.payloads import body_schema
 from ....contracts.paths import ITEMS, FieldPath, format_path, place
 from ....contracts.schema.schemas import alternatives
-from .scene import Scene
+from ...core.family import Observation
 
 _STRUCTURE = ("properties", "items", "required")
 
@@ -31,12 +31,19 @@ class Difference:
         return str(self.address[1]) if len(self.address) > 1 else "operation"
 
     @property
+    def location(self) -> str:
+        """As `Change.location` names it."""
+        if self.part in ("request", "response"):
+            return "body"
+        return str({**self.was, **self.now}.get("in", self.part))
+
+    @property
     def changed(self) -> list[str]:
         return sorted(k for k in {**self.was, **self.now} if self.was.get(k) != self.now.get(k))
 
 
-def differences(scene: Scene) -> list[Difference]:
-    spec = scene.observation["api_spec"]
+def differences(observation: Observation) -> list[Difference]:
+    spec = observation["api_spec"]
     before, after = (dict(_table(normalise(spec[version]))) for version in ("v1", "v2"))
     in_one_version = before.keys() ^ after.keys()
     positions = {a: i / len(table) for table in (after, before) for i, a in enumerate(table)}
@@ -59,8 +66,10 @@ def _table(api: Api) -> Iterator[tuple[Address, tuple[str, Keywords]]]:
         for part, entries in (("parameter", operation.parameters), ("header", headers)):
             for p in (entry for entry in entries if entry.location != "path"):
                 facts = {"required": p.required, "in": p.location, "explode": p.explode}
+                facts["name"] = p.name
+                name = p.name.lower() if p.location == "header" else p.name
                 keywords = _keywords(alternatives(p.schema, api.definitions), api.definitions)
-                yield (key, part, p.name), (f"{operation.name}.{p.name}", keywords | facts)
+                yield (key, part, name), (f"{operation.name}.{p.name}", keywords | facts)
         for side in ("request", "response"):
             options = alternatives(body_schema(operation, side) or {}, api.definitions)
             keywords = _keywords(options, api.definitions) | _envelope(operation, side)
@@ -93,13 +102,22 @@ def _fields(
 
 def _keywords(options: tuple[Schema, ...], definitions: Definitions) -> Keywords:
     """Those of an array's items are among the array's own, as `items.maxLength`."""
-    keywords = _own(options, "")
+    keywords = _own(options, "", definitions)
     for option in options:
         if "items" in option:
-            keywords |= _own(alternatives(option["items"], definitions), "items.")
+            keywords |= _own(alternatives(option["items"], definitions), "items.", definitions)
     return keywords
 
 
-def _own(options: tuple[Mapping[str, Json], ...], prefix: str) -> Keywords:
+def _own(options: tuple[Mapping[str, Json], ...], prefix: str, definitions: Definitions) -> Keywords:
     keywords = {prefix + k: v for o in options for k, v in o.items() if k not in _STRUCTURE}
+    objects = [option["properties"] for option in options if "properties" in option]
+    if len(objects) > 1:
+        keywords[f"{prefix}branch order"] = [_tags(one, definitions) for one in objects]
     return keywords | {f"{prefix}branches": len(options)}
+
+
+def _tags(properties: Mapping[str, Schema], definitions: Definitions) -> list[Json]:
+    """The constants that tell one branch of a union from the others."""
+    options = (one for child in properties.values() for one in alternatives(child, definitions))
+    return [option["const"] for option in options if "const" in option]
