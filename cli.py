@@ -8,6 +8,7 @@ import typer
 
 from .agents.audit.command import audit
 from .contracts.gate.command import check, verify
+from .export.command import export
 from .upgrade.command import upgrade
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -33,6 +34,7 @@ def _commands(
 app.command()(check)
 app.command()(verify)
 app.command()(audit)
+app.command()(export)
 app.command()(upgrade)
 
 

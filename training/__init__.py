@@ -1,1 +1,1 @@
-"""Warm start, GRPO and reports. Needs the `training` extra; the server imports none of it."""
+"""Warm start, GRPO and reports, which need the `training` extra, and adapters for trainers."""

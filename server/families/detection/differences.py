@@ -109,7 +109,9 @@ def _keywords(options: tuple[Schema, ...], definitions: Definitions) -> Keywords
     return keywords
 
 
-def _own(options: tuple[Mapping[str, Json], ...], prefix: str, definitions: Definitions) -> Keywords:
+def _own(
+    options: tuple[Mapping[str, Json], ...], prefix: str, definitions: Definitions
+) -> Keywords:
     keywords = {prefix + k: v for o in options for k, v in o.items() if k not in _STRUCTURE}
     objects = [option["properties"] for option in options if "properties" in option]
     if len(objects) > 1:
