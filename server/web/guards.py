@@ -1,4 +1,4 @@
-"""What stands before every HTTP route: a limit on the body, and one form for refusals.
+"""What stands before every HTTP route: the agents' port, a limit on the body, refusals' form.
 
 A route that may wait for the sandbox also watches for its client to leave.
 """
@@ -9,7 +9,9 @@ from collections.abc import Iterator
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
+from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from ..core.jobs import cancellable
@@ -23,6 +25,8 @@ def install(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(_BodyLimit, limit=settings.max_body_bytes)
     # In the app rather than in uvicorn's options, so that it holds however the app is served.
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=settings.forwarded_allow_ips)
+    if settings.tools_port:
+        app.add_middleware(_ToolsOnly, port=settings.tools_port)
     for kind in (Refusal, ResetError):
         app.add_exception_handler(kind, _handle)
 
@@ -35,6 +39,25 @@ def _response(refusal: Refusal) -> Response:
     body = RefusalBody(detail=str(refusal), code=refusal.code)
     may_pass = refusal.code in ("GRADER_BUSY", "GRADER_FAULT", "STORE_FULL", "STORE_UNAVAILABLE")
     return JSONResponse(body.model_dump(), refusal.status, {"Retry-After": "1"} if may_pass else {})
+
+
+class _ToolsOnly:
+    """On the agents' port there is one route. It goes by the socket, which no header can change."""
+
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self._app = app
+        self._port = port
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        _, port = scope.get("server") or (None, None)
+        if port != self._port:
+            return await self._app(scope, receive, send)
+        if scope["type"] == "websocket":
+            return await WebSocketClose()(scope, receive, send)
+        if scope["path"] == "/mcp" and "episode_id" in QueryParams(scope["query_string"]):
+            return await self._app(scope, receive, send)
+        refusal = Refusal("NO_EPISODE", "This port serves only /mcp?episode_id=ID.")
+        return await _response(refusal)(scope, receive, send)
 
 
 class _BodyLimit:

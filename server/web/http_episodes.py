@@ -5,6 +5,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from ...actions import quote
@@ -21,6 +22,9 @@ from .tool_calls import ToolResult
 
 # A step budget bounds an episode long before this, unless a subclass answers without stepping.
 _MAX_REQUESTS = 10_000
+# An agent's MCP address holds the episode's id, so the id must not lead to a seed that a trainer
+# keeps secret. A smaller seed is no secret: resetting with one after another would find it.
+_SECRET_SEEDS_FROM = 2**32
 
 
 class HttpEpisodes:
@@ -36,6 +40,10 @@ class HttpEpisodes:
     async def reset(self, options: Mapping[str, Json], client: Client) -> Reply:
         environment = self._store.new_environment()
         played = await calls.reset(environment, options)
+        if played.after.options.seed >= _SECRET_SEEDS_FROM:
+            setup = replace(played.after.setup, hides_seed=True)
+            environment.episode = replace(played.after, setup=setup)
+            played = played._replace(after=environment.episode)
         episode_id, earlier = played.after.options.episode_id, None
         async with self._turn(episode_id):
             while not await self._add(environment, played, client, None, earlier):
@@ -150,7 +158,9 @@ class HttpEpisodes:
         request_id: str | None,
         replacing: Stored | None,
     ) -> bool:
-        stored = Stored(first.after.options.episode_id, environment, client.keys, first.reply)
+        options = first.after.options
+        drew_id = "episode_id" not in options.model_fields_set
+        stored = Stored(options.episode_id, environment, client.keys, first.reply, drew_id)
         if first.action is not None:
             stored.count(first.reply, request_id)
         if added := await self._store.add(stored, first, request_id, replacing):
@@ -160,6 +170,14 @@ class HttpEpisodes:
     async def _replaceable(self, episode_id: str) -> Stored | None:
         """The episode that has the id now. Raises a `Refusal` if that would lose someone's work."""
         earlier = await self._store.load(episode_id)
+        if earlier and earlier.drew_id:
+            # Or an agent could put an easier episode, or a second try, in the place of its own.
+            self._store.release(earlier)
+            raise Refusal(
+                "EPISODE_IN_USE",
+                f"The server chose the id {quote(episode_id)}, and gives it to no other episode. "
+                "Choose another episode_id, or leave that out.",
+            )
         if earlier and earlier.steps and not earlier.done:
             self._store.release(earlier)
             raise Refusal(

@@ -1,12 +1,16 @@
 """Run the app under uvicorn."""
 
+import contextlib
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from uvicorn.supervisors import Multiprocess
 
 from .settings import Settings, read_settings
 from .wire import TEXT_EXTENSION
@@ -111,11 +115,26 @@ def allow_open_files(wanted: int) -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
+def _run_on_two_ports(second_port: int, app: FastAPI | str, **options: Any) -> None:
+    """`uvicorn.run` listens on one."""
+    config = uvicorn.Config(app, **options)
+    second = uvicorn.Config(app, **{**options, "port": second_port})
+    sockets = [config.bind_socket(), second.bind_socket()]
+    with contextlib.suppress(KeyboardInterrupt):
+        if config.workers > 1:
+            Multiprocess(config, sockets=sockets).run()
+        else:
+            uvicorn.Server(config).run(sockets)
+
+
 def serve(app: FastAPI | str, settings: Settings | None = None) -> None:
     """With more than one worker, `app` must be an import path, as in `module:app`."""
     settings = settings or read_settings()
     allow_open_files(settings.max_concurrent_envs + _OTHER_OPEN_FILES)
-    uvicorn.run(
+    run: Callable[..., None] = uvicorn.run
+    if settings.tools_port:
+        run = partial(_run_on_two_ports, settings.tools_port)
+    run(
         app,
         host=settings.host,
         port=settings.port,

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=7860, ge=0, le=65535)
+    tools_port: int | None = Field(default=None, ge=1, le=65535)
     workers: int = Field(default=1, ge=1)
     forwarded_allow_ips: str = _PRIVATE_NETWORKS
     max_body_bytes: int = Field(default=2**20, ge=1024)
@@ -67,6 +68,12 @@ class Settings(BaseSettings):
     def _workers_share_a_store(self) -> Self:
         if self.workers > 1 and not self.shares_episodes:
             raise ValueError(needs_shared_store(f"WORKERS={self.workers}"))
+        return self
+
+    @model_validator(mode="after")
+    def _ports_differ(self) -> Self:
+        if self.tools_port == self.port:
+            raise ValueError("TOOLS_PORT must differ from PORT.")
         return self
 
 

@@ -29,6 +29,7 @@ class Header(Entry):
     options: dict[str, Json]  # with what the server drew
     given: dict[str, Json] | None = None  # as the client sent them, for a subclass's `reset`
     hides_seed: bool = False
+    drew_id: bool = False
     clients: tuple[str, ...] = ()
     outcomes: list[Outcome] = []  # of any steps that a subclass's `reset` took
     scenario: StoredScenario

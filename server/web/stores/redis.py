@@ -113,6 +113,7 @@ class RedisStore:
             options=setup.options.model_dump(),
             given=None if given is None else dict(given),
             hides_seed=setup.hides_seed,
+            drew_id=stored.drew_id,
             clients=stored.clients,
             scenario=StoredScenario.of(setup.scenario()),
         )

@@ -26,7 +26,9 @@ async def replay_header(environment: ValidatorEnvironment, entry: bytes) -> Stor
     environment.recording.stored_outcomes = None
     if played.after.options.model_dump() != episode.options.model_dump():
         raise ReplayError("the environment's reset starts another episode here")
-    return Stored(episode.options.episode_id, environment, header.clients, played.reply)
+    return Stored(
+        episode.options.episode_id, environment, header.clients, played.reply, header.drew_id
+    )
 
 
 def _read_header(entry: bytes) -> Header:

@@ -15,6 +15,7 @@ class Stored:
     environment: ValidatorEnvironment
     clients: tuple[str, ...]  # the keys of the client that began it
     shown: Reply  # the last reply, from which tools answer
+    drew_id: bool = False  # the server chose the id, and not the client
     replies: dict[str, Reply] = field(default_factory=dict)  # by request id
     shown_before: dict[str, Reply] = field(default_factory=dict)  # the reply before each of those
     steps: int = 0  # the requests that were kept; a subclass may answer one without a step
