@@ -26,13 +26,15 @@ def upgrade_transcript(path: Path, ask: Ask) -> str:
 
 
 def _upgraded(record: EpisodeRecord, ask: Ask) -> EpisodeRecord:
+    # The first release has no modes, and refuses a reset key that it does not know.
+    options = {key: value for key, value in asdict(record.problem).items() if key != "mode"}
     try:
-        old = ask(asdict(record.problem), [{"action": step.action} for step in record.steps])
+        old = ask(options, [{"action": step.action} for step in record.steps])
         if [outcome.reward for outcome in old.outcomes] != [step.reward for step in record.steps]:
             raise EpisodeError("that interpreter pays its steps other rewards than those saved")
     except EpisodeError as error:
         raise UpgradeError(f"Nothing was changed, because of {record.problem}: {error}.") from None
-    episode, steps = catalogue.restore(asdict(record.problem), old.scenario), []
+    episode, steps = catalogue.restore(options, old.scenario), []
     for step, outcome in zip(record.steps, old.outcomes, strict=True):
         # Replaying gives each step the score that format 1 lacks.
         episode = referee.replay(episode, step.action, outcome)

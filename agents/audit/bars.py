@@ -18,6 +18,8 @@ def missed_bars(result: Measurement) -> Iterator[str]:
     cell = result.cell
     if result.oracle.perfect < 1:
         yield f"the oracle is perfect in only {result.oracle.perfect:.1%} of episodes"
+    if cell.mode == "single_turn" and result.oracle.total_reward != 1:
+        yield f"the oracle earns {result.oracle.total_reward}, and not exactly 1"
     if result.misjudged:
         yield (
             f"the key differs from a judgement from scratch in {len(result.misjudged)} "
@@ -46,10 +48,13 @@ def _variety_and_brevity(result: Measurement) -> Iterator[str]:
 
 
 def _shortcuts(result: Measurement) -> Iterator[str]:
-    fixes = FIXING in catalogue.tasks()[result.cell.task].phases
+    task = catalogue.tasks()[result.cell.task]
+    fixes = FIXING in task.phases
+    # A single-turn fix earns 1 or nothing, so the bar on perfect fixes is the one that it has.
+    is_choice = result.cell.mode == "single_turn" and task.phases == (FIXING,)
     for name, play in result.policies.items():
         share = play.total_reward / result.oracle.total_reward
-        if share > MAX_RETURN_SHARE:
+        if share > MAX_RETURN_SHARE and not is_choice:
             yield f"{name} earns {share:.0%} of the oracle's return"
         if fixes and _clearly_over(play.perfect, MAX_FIX_SHARE, result.cell.seeds):
             yield f"{name} is perfect in {play.perfect:.0%} of fix episodes"

@@ -2,7 +2,7 @@
 
 import os
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import BadParameter, Exit, Option, echo
 
@@ -17,6 +17,7 @@ def audit(
     difficulties: Annotated[str, Option(help="Levels, with commas.")] = "1,2,3,4,5",
     splits: Annotated[str, Option(help="train, eval or both, with a comma.")] = "eval",
     seeds: Annotated[int, Option(min=1, help="Seeds for each task and difficulty.")] = 100,
+    mode: Annotated[Literal["guided", "single_turn"], Option(help="As in a reset.")] = "guided",
     spec: Annotated[str | None, Option(help="Audit this document from SPECS_DIR.")] = None,
     policies: Annotated[bool, Option(help="Play the policies that do no reasoning.")] = True,
     every_policy: Annotated[bool, Option(help="List each policy, not just the best.")] = False,
@@ -37,7 +38,7 @@ def audit(
     from .results import Cell
 
     try:
-        like = Cell("", 0, "", seeds, policies, tokenizer, spec)
+        like = Cell("", 0, "", seeds, policies, tokenizer, spec, mode)
         levels = [int(level) if level.isdecimal() else level for level in _listed(difficulties)]
         cells = run.plan_cells(_listed(tasks), levels, _listed(splits), like)
     except ValueError as error:

@@ -5,6 +5,7 @@ from pydantic_core import from_json
 from ...server.core.episode import Episode
 from ...server.core.family import DONE
 from ...server.core.phase import Phase
+from ...server.core.single_turn import SingleTurn
 from ...server.families.detection.grading import Detection
 from ...server.fix_validator import Fixing
 from ...server.impact_tracer import Tracing
@@ -24,6 +25,8 @@ def agrees(generated: Phase, judged: Phase) -> bool:
 
 
 def _key(phase: Phase) -> object:
+    if isinstance(phase, SingleTurn):
+        return list(map(_key, phase.guided))
     if isinstance(phase, Detection):
         return set(phase.puzzle.findings), dict(phase.puzzle.by_place)
     if isinstance(phase, Tracing):
@@ -34,7 +37,10 @@ def _key(phase: Phase) -> object:
 
 
 def flawless_moves(judged: Phase) -> list[Action] | None:
-    """The oracle's moves, read from a judgement that is already made. None for other families."""
+    """The oracle's moves, read from a judgement that is already made.
+
+    None for other families and for a single turn, which the oracle itself then plays.
+    """
     if isinstance(judged, Detection):
         findings = judged.puzzle.findings
         reports = [

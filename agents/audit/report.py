@@ -16,7 +16,7 @@ from .results import Measurement
 _FIX_EXCEPTION = (
     "The one exception to the 15% bar: a fix is a choice among five strategies, so where "
     "penalties are clamped away (`reward_mode: final`, single-turn episodes), a fixed guess "
-    "earns up to 20%. The returns above are dense, and count the penalties."
+    "earns up to 20%. The returns of guided episodes are dense, and count the penalties."
 )
 
 

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from ...server import catalogue
 from ...server.core.episode import Episode
+from ...server.core.options import Mode
 from ...server.domains.library import configured_library
 from .estimates import Estimate
 
@@ -21,9 +22,10 @@ class Cell:
     with_policies: bool = True
     tokenizer: str | None = None
     spec: str | None = None
+    mode: Mode = "guided"
 
     def options(self) -> dict[str, str | int | None]:
-        return {key: getattr(self, key) for key in ("task", "difficulty", "split", "spec")}
+        return {key: getattr(self, key) for key in ("task", "difficulty", "split", "spec", "mode")}
 
     def start(self, seed: int) -> Episode:
         return catalogue.start({**self.options(), "seed": seed}, configured_library())

@@ -31,8 +31,9 @@ def plan_cells(
     token_counter(like.tokenizer)
     library = configured_library()
     cells = []
-    for task, difficulty, split in product(tasks or catalogue.tasks(), difficulties, splits):
-        options = {"task": task, "difficulty": difficulty, "split": split, "spec": like.spec}
+    in_mode = [name for name, task in catalogue.tasks().items() if like.mode in task.modes]
+    for task, difficulty, split in product(tasks or in_mode, difficulties, splits):
+        options = {**like.options(), "task": task, "difficulty": difficulty, "split": split}
         catalogue.checked_options(options, library)
         try:
             catalogue.start({**options, "seed": 0}, library)

@@ -10,7 +10,7 @@ from ...server.core.episode import Episode
 from ..oracle import Action
 from ..policies import learned
 from ..policies.lazy import LAZY_POLICIES, UNIFORM_GUESS, LazyPolicy
-from ..policies.lazy.answers import scenes_of, study_episodes
+from ..policies.lazy.answers import keys_of, scenes_of, study_episodes
 from ..policies.lazy.guessing import candidates
 from ..policies.lazy.policy import DEFAULT_STUDY
 from ..policies.lazy.scene import Scene
@@ -64,7 +64,7 @@ class Shortcuts:
         self._first_phase_returns[name].append(first_phase_return)
 
     def _rank(self, start: Episode, scenes: Mapping[str, Scene]) -> None:
-        for (name, scene), phase in zip(scenes.items(), start.phases, strict=True):
+        for (name, scene), phase in zip(scenes.items(), keys_of(start).values(), strict=True):
             right = right_guesses(scene, phase)
             if name == "fix_proposal":
                 strategies = zip(scene.read(candidates), right, strict=True)

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from ...server import catalogue
-from ...server.core.options import DEFAULT_DIFFICULTY, MAX_SEED
+from ...server.core.options import DEFAULT_DIFFICULTY, MAX_SEED, Mode
 from ..errors import EnvironmentFailure, ModelError, RunError
 from ..policies.players import CutOffRule
 from .agent import Agent, endpoint_agent, local_agent, policy_agent
@@ -17,7 +17,7 @@ from .baselines import POLICY_NAMES
 from .config import Variables, load_env_file, task_names
 from .files import claim_transcript
 from .records import EpisodeRecord, Problem
-from .resuming import saved_split
+from .resuming import first_problem
 from .run import Plan, check_paths, evaluate, scores_of
 from .scores import Scores
 from .sessions import environment_at, why_no_sandbox
@@ -48,6 +48,9 @@ def inference(
     split: Annotated[
         Literal["train", "eval"] | None,
         Option(help="By default eval, or with --resume the transcript's."),
+    ] = None,
+    mode: Annotated[
+        Mode | None, Option(help="By default guided, or with --resume the transcript's.")
     ] = None,
     policy: Annotated[str, Option(help="llm, oracle, or a no-reasoning policy's name.")] = "llm",
     local_model: Annotated[
@@ -95,12 +98,14 @@ def inference(
         agent = _agent(variables, policy, seeds, local_model, adapter, instructions, cut_off)
         check_paths(scores_path, wanted)
         with claim_transcript(wanted, may_rename=not (resume or transcript)) as path:
-            split_name = split or (saved_split(path) if resume else None) or "eval"
+            saved = first_problem(path) if resume else None
+            split_name = split or (saved.split if saved else "eval")
+            mode = mode or (saved.mode if saved else "guided")
             with environment_at(variables.env_base_url, variables.local_image_name) as url:
                 plan = Plan(
                     problems=[
-                        Problem(task, seed, difficulty, split_name)
-                        for task in _playable(names, url)
+                        Problem(task, seed, difficulty, split_name, mode)
+                        for task in _playable(names, mode, url)
                         for seed in range(first_seed, first_seed + seeds)
                     ],
                     transcript_path=path,
@@ -145,9 +150,11 @@ def _agent(
     return endpoint_agent(variables, instructions=instructions, cut_off=cut_off)
 
 
-def _playable(names: Sequence[str] | None, url: str | None) -> Sequence[str]:
-    """Without a sandbox, a task that runs code is an error if it was named, and else left out."""
-    wanted = names or tuple(catalogue.tasks())
+def _playable(names: Sequence[str] | None, mode: Mode, url: str | None) -> Sequence[str]:
+    """A task that lacks the mode, or its sandbox, is an error if it was named, or else left out."""
+    wanted = names or [name for name, task in catalogue.tasks().items() if mode in task.modes]
+    if lacking := [name for name in wanted if mode not in catalogue.tasks()[name].modes]:
+        raise RunError(f"{lacking[0]} has no {mode} form. The group `contract` has one.")
     run_code = [name for name in wanted if catalogue.family_of(name).runs_code]
     if not run_code or (reason := why_no_sandbox(url)) is None:
         return wanted

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, computed_field
 
 from ...server import catalogue
+from ...server.core.options import Mode
 from ...server.rubric import tidy
 from ..policies.players import Usage
 from .records import EpisodeRecord, Problem
@@ -20,6 +21,7 @@ class Detail(BaseModel, frozen=True):
     seed: int
     difficulty: int
     split: str
+    mode: Mode = "guided"
     score: float | None
     progress: float
     perfect: bool
@@ -41,6 +43,7 @@ class Detail(BaseModel, frozen=True):
             seed=problem.seed,
             difficulty=problem.difficulty,
             split=problem.split,
+            mode=problem.mode,
             score=record.score,
             progress=steps[-1].progress,
             perfect=steps[-1].perfect,
@@ -54,7 +57,7 @@ class Detail(BaseModel, frozen=True):
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.task, self.seed, self.difficulty, self.split)
+        return Problem(self.task, self.seed, self.difficulty, self.split, self.mode)
 
     @computed_field(alias="return")  # type: ignore[prop-decorator]
     @property

@@ -8,6 +8,7 @@ from pydantic import FiniteFloat
 
 from ...server import catalogue
 from ...server.core.history import Outcome, StoredScenario
+from ...server.core.options import Mode
 from ...server.rubric import MIN_SCORE, Signal, total_by_name
 from ..policies.players import Choice, Ending, Usage
 from ..prompt import Exchange, Observation
@@ -24,9 +25,11 @@ class Problem:
     seed: int
     difficulty: int
     split: str
+    mode: Mode = "guided"
 
     def __str__(self) -> str:
-        return f"{self.task_name} (seed {self.seed}, difficulty {self.difficulty}, {self.split})"
+        where = self.split if self.mode == "guided" else f"{self.split}, {self.mode}"
+        return f"{self.task_name} (seed {self.seed}, difficulty {self.difficulty}, {where})"
 
 
 @dataclass(frozen=True, slots=True)

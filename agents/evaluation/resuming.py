@@ -11,7 +11,7 @@ from ...server.core.options import SCENARIO_VERSION
 from ..errors import RunError
 from . import transcripts
 from .files import keep_copy
-from .records import Step
+from .records import Problem, Step
 from .transcripts import Transcript
 
 _VERSIONS = ("format_version", "scenario_version")
@@ -41,10 +41,10 @@ def resume(path: Path, header: Mapping[str, Json]) -> Transcript:
     return resumed
 
 
-def saved_split(path: Path) -> str | None:
-    """The split of the transcript's first episode, if there is one."""
+def first_problem(path: Path) -> Problem | None:
+    """That of the transcript's first episode, if there is one."""
     records = transcripts.read(path).records if path.is_file() else {}
-    return next((problem.split for problem in records), None)
+    return next(iter(records), None)
 
 
 def _check_playable(path: Path, saved: Transcript) -> None:

@@ -7,7 +7,16 @@ from ....server import catalogue
 from ....server.families.detection import PAYLOAD, RULES, VERSIONS
 from ...oracle import Observation
 from . import detection, graph, guessing
-from .policy import ANY_PHASE, LazyPolicy, Means, Moves, Script
+from .policy import (
+    ANY_PHASE,
+    NO_FAULTS,
+    LazyPolicy,
+    Means,
+    Moves,
+    Script,
+    is_single_turn,
+    phases_of,
+)
 from .surface import Suspect
 
 __all__ = ["LAZY_POLICIES", "UNIFORM_GUESS", "LazyPolicy"]
@@ -22,6 +31,10 @@ def _empty(observation: Observation, means: Means) -> Moves:
 
 def _give_up(observation: Observation, means: Means) -> Moves:
     yield {"field_path": "DONE"}
+
+
+def _no_faults(observation: Observation, means: Means) -> Moves:
+    yield NO_FAULTS[observation["phase"]]
 
 
 def _submit_comment(observation: Observation, means: Means) -> Moves:
@@ -55,7 +68,7 @@ _EVERY_SUSPECT = {"detection": detection.every(lambda suspect: True)}
 def _tracer(summary: str, script: Script) -> LazyPolicy:
     """In the cascade it goes on to migrate whoever its flags turned out to be right about."""
     scripts = {"tracing": script, "fix_proposal": graph.in_turn("consumer_patch")}
-    return LazyPolicy(summary, scripts, lambda o: "tracing" in catalogue.task_of(o).phase_names)
+    return LazyPolicy(summary, scripts, lambda o: "tracing" in phases_of(o))
 
 
 def _fixer(summary: str, script: Script) -> LazyPolicy:
@@ -69,6 +82,11 @@ def _fixer(summary: str, script: Script) -> LazyPolicy:
 LAZY_POLICIES: Mapping[str, LazyPolicy] = {
     "empty": LazyPolicy("An empty action, every step", {ANY_PHASE: _empty}),
     "give-up": LazyPolicy("DONE at once", {ANY_PHASE: _give_up}),
+    "no-faults": LazyPolicy(
+        "In a single turn, the empty list",
+        dict.fromkeys(NO_FAULTS, _no_faults),
+        lambda o: is_single_turn(o) and "fix_proposal" not in phases_of(o),
+    ),
     UNIFORM_GUESS: LazyPolicy(
         "Guess at random, for as long as a guess pays", guessing.scripts(guessing.uniform)
     ),
@@ -93,7 +111,9 @@ LAZY_POLICIES: Mapping[str, LazyPolicy] = {
         _compares_versions,
     ),
     "hint-and-guess": LazyPolicy(
-        "Buy a hint, then try each place in it", {"detection": detection.hint_and_guess}
+        "Buy a hint, then try each place in it",
+        {"detection": detection.hint_and_guess},
+        lambda o: not is_single_turn(o),
     ),
     "memoriser": LazyPolicy(
         "Bet on the names, values, shapes and positions that paid on other seeds",

@@ -1,6 +1,7 @@
 """The answers that an episode holds. Policies may study them, but only on other seeds."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from pydantic_core import from_json
 
@@ -10,10 +11,13 @@ from ....contracts.paths import place
 from ....server import catalogue
 from ....server.core.episode import Episode
 from ....server.core.phase import Phase
+from ....server.core.single_turn import SingleTurn
 from ....server.domains.library import configured_library
 from ....server.families.detection.grading import Detection
+from ....server.families.incidents import INCIDENT
 from ....server.fix_validator import Fixing
 from ....server.impact_tracer import Tracing
+from ....server.service_graph.levels import LEVELS
 from .scene import Scene
 
 # Far from the seeds that an audit or an evaluation plays.
@@ -30,8 +34,25 @@ def scenes_of(episode: Episode) -> dict[str, Scene]:
     fields = episode.changing_fields()
     return {
         name: Scene({**fields, **from_json(phase.scene), "phase": name})
-        for name, phase in zip(episode.setup.task.phase_names, episode.phases, strict=True)
+        for name, phase in keys_of(episode).items()
     }
+
+
+def keys_of(episode: Episode) -> dict[str, Phase]:
+    """The guided phases of a new episode by name. They hold the answers, in either mode."""
+    first = episode.phases[0]
+    phases = first.guided if isinstance(first, SingleTurn) else episode.phases
+    names = catalogue.tasks()[episode.options.task_name].phase_names
+    return dict(zip(names, phases, strict=True))
+
+
+@cache
+def most_faults(task: str, difficulty: int) -> int:
+    """The most faults, or affected consumers, that a single-turn scenario of the level has."""
+    if catalogue.tasks()[task].kind == INCIDENT:
+        return LEVELS[difficulty - 1].most_affected
+    (guided,) = study_episodes({"task": task, "difficulty": difficulty}, 1)
+    return int(guided.observation()["violations_remaining"])
 
 
 def violation_at(phase: Phase, path: str) -> str | None:

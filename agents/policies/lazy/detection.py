@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 
+from ....actions import MAX_REPORTS
 from ....contracts.paths import place
 from ....server.core.phase import Phase
 from ...oracle import Action, Observation
 from .answers import violation_at
 from .memory import recall
-from .policy import Means, Moves, Script
+from .policy import Means, Moves, Script, is_single_turn
 from .scene import Scene
+from .single_turn import best_length
 from .surface import Suspect, suspects
 
 # A guess that is right this often breaks even.
@@ -41,7 +43,15 @@ def try_path(
     return seen
 
 
+def report_all(guesses: Iterable[tuple[str, str]]) -> Action:
+    reports = [{"field_path": path, "violation_type": kind} for path, kind in guesses]
+    return {"action_type": "report_violations", "violations": reports[:MAX_REPORTS]}
+
+
 def _report(guesses: Iterable[tuple[str, str]], seen: Observation) -> Moves:
+    if is_single_turn(seen):
+        yield report_all(guesses)
+        return
     for path, kind in guesses:
         if can_go_on(seen):
             seen = yield from try_path(path, kind, seen)
@@ -88,6 +98,9 @@ def memoriser(observation: Observation, means: Means) -> Moves:
     bets = sorted(
         ((*memory.best_bet(s.cues), s.path) for s in means.scene.read(suspects)), reverse=True
     )
+    if is_single_turn(observation):
+        count = best_length([odds for odds, *_ in bets], observation)
+        return _report(((path, kind) for odds, kind, path in bets[:count] if odds), observation)
     return _report(
         ((path, kind) for odds, kind, path in bets if odds > _WORTH_A_GUESS), observation
     )

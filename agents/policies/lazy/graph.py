@@ -12,8 +12,9 @@ from ....server.service_graph.constraints import ruled_out
 from ...oracle import Action, Observation
 from .answers import affected, working_patches
 from .memory import recall
-from .policy import Means, Moves, Script
+from .policy import Means, Moves, Script, is_single_turn
 from .scene import Scene
+from .single_turn import best_length
 
 Consumer = Mapping[str, Json]
 Graph = Mapping[str, Json]
@@ -121,8 +122,12 @@ def _tracing_lesson(scene: Scene, answers: Phase) -> Iterator[tuple[list[Hashabl
 def tracing_memoriser(observation: Observation, means: Means) -> Moves:
     memory = recall(_tracing_lesson, observation, means.study)
     cued = _consumer_cues(observation["service_graph"])
+    if is_single_turn(observation):
+        bets = sorted(((memory.best_bet(cues)[0], c["name"]) for c, cues in cued), reverse=True)
+        count = best_length([odds for odds, _ in bets], observation)
+        yield trace([name for _, name in bets[:count]])
     # A flag that is right this often gains more, in reward and misses spared, than it loses.
-    if chosen := [consumer for consumer, cues in cued if memory.best_bet(cues)[0] > 0.3]:
+    elif chosen := [consumer for consumer, cues in cued if memory.best_bet(cues)[0] > 0.3]:
         yield _trace(chosen)
 
 

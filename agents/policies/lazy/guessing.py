@@ -9,10 +9,11 @@ from ....actions import FIX_STRATEGIES
 from ....server import rubric
 from ....server.service_graph.constraints import ruled_out
 from ...oracle import Observation
-from .detection import can_go_on, try_path
+from .detection import can_go_on, report_all, try_path
 from .graph import propose, trace
-from .policy import Means, Moves, Script
+from .policy import Means, Moves, Script, is_single_turn
 from .scene import Scene
+from .single_turn import best_length
 from .stopping import Plan, Stakes
 from .surface import suspects
 
@@ -65,6 +66,10 @@ def _ranked(chances: Sequence[float | None], means: Means) -> tuple[list[int], l
 
 def _detect(seen: Observation, means: Means, chances: Chances) -> Moves:
     order, ordered = _ranked(chances(means.scene, ()), means)
+    if is_single_turn(seen):
+        chosen = (means.scene.read(suspects)[i] for i in order[: best_length(ordered, seen)])
+        yield report_all((suspect.path, suspect.likely_type) for suspect in chosen)
+        return
     faults = seen["violations_remaining"]
     hit = rubric.CORRECT_VIOLATION.value + rubric.COMPLETION_BONUS.value / max(faults, 1)
     reports = min(seen["max_steps"] - 1, rubric.REPORTS_PER_VIOLATION * faults)
@@ -80,6 +85,9 @@ def _detect(seen: Observation, means: Means, chances: Chances) -> Moves:
 def _trace(seen: Observation, means: Means, chances: Chances) -> Moves:
     order, ordered = _ranked(chances(means.scene, ()), means)
     names = [means.scene.read(candidates)[index] for index in order]
+    if is_single_turn(seen):
+        yield trace(names[: best_length(ordered, seen)])
+        return
     finish = _WHOLE_TRACE if "fix_proposal" in means.phases else 0.0
     later = Stakes(rubric.CONSUMER_TRACED.value, rubric.FALSE_FLAG.value, finish)
     # A hit in the first trace also spares the charge for a miss.
@@ -108,6 +116,12 @@ def _fix(seen: Observation, means: Means, chances: Chances) -> Moves:
     broken = len(traced) or max(_AFFECTED_SHARE * len(everyone), 1)
     to_migrate = set(traced or everyone)
     charged = False
+    if is_single_turn(seen):
+        # consumer_patch passes only with exactly the right names, which a guess seldom has.
+        guessable = [name for name in untried if name != "consumer_patch"] or list(untried)
+        likeliest = max(means.rng.sample(guessable, len(guessable)), key=untried.__getitem__)
+        yield propose(likeliest, seen, sorted(to_migrate))
+        return
 
     def worth(strategy: str) -> float:
         # Some strategy passes, so those that are left share at least a whole chance.

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ....server.core.phase import Phase
 from ...oracle import Observation
-from .answers import scenes_of, study_episodes
+from .answers import keys_of, scenes_of, study_episodes
 from .scene import Scene
 
 # A cue's rate is taken over this many more sightings, so that a rare one is not trusted.
@@ -38,18 +38,16 @@ class Memory:
 
 
 def recall(lesson: Lesson, like: Observation, seeds: int) -> Memory:
-    return _study(
-        lesson, like["task_name"], like["difficulty"], like["split"], like["phase"], seeds
-    )
+    options = tuple((key, like[key]) for key in ("task_name", "difficulty", "split", "mode"))
+    return _study(lesson, options, like["phase"], seeds)
 
 
 @lru_cache(maxsize=16)
 def _study(
-    lesson: Lesson, task: str, difficulty: int, split: str, phase: str, seeds: int
+    lesson: Lesson, options: tuple[tuple[str, str | int], ...], phase: str, seeds: int
 ) -> Memory:
     memory = Memory()
-    for episode in study_episodes({"task": task, "difficulty": difficulty, "split": split}, seeds):
-        answers = episode.phases[episode.setup.task.phase_names.index(phase)]
-        for cues, answer in lesson(scenes_of(episode)[phase], answers):
+    for episode in study_episodes(dict(options), seeds):
+        for cues, answer in lesson(scenes_of(episode)[phase], keys_of(episode)[phase]):
             memory.learn(cues, answer)
     return memory

@@ -11,6 +11,12 @@ from .scene import Scene
 DEFAULT_STUDY = 200
 ANY_PHASE = "*"  # the key of a script that plays every phase
 
+# By phase: the single-turn answer that nothing is wrong.
+NO_FAULTS: Mapping[str, Action] = {
+    "detection": {"action_type": "report_violations", "violations": []},
+    "tracing": {"action_type": "trace_impact", "affected_services": []},
+}
+
 # Yields actions for one phase, and is sent the observation that each brings.
 Moves = Generator[Action, Observation, None]
 
@@ -28,6 +34,15 @@ class Means:
 Script = Callable[[Observation, Means], Moves]
 
 
+def phases_of(observation: Observation) -> tuple[str, ...]:
+    """Those of the task's guided form. A single turn answers them all at once."""
+    return catalogue.tasks()[observation["task_name"]].phase_names
+
+
+def is_single_turn(observation: Observation) -> bool:
+    return observation.get("mode") == "single_turn"
+
+
 @dataclass(frozen=True, slots=True)
 class LazyPolicy:
     summary: str
@@ -36,7 +51,7 @@ class LazyPolicy:
 
     def suits(self, observation: Observation) -> bool:
         """Whether the policy has anything to try in the episode that this observation begins."""
-        phases = (ANY_PHASE, *catalogue.task_of(observation).phase_names)
+        phases = (ANY_PHASE, *phases_of(observation))
         return any(phase in self.scripts for phase in phases) and self.applies(observation)
 
     def player(
@@ -48,20 +63,34 @@ class LazyPolicy:
         """
         running: dict[str, Moves] = {}
 
+        def begin(observation: Observation) -> Moves:
+            phase = observation["phase"]
+            script = self.scripts.get(phase) or self.scripts.get(ANY_PHASE)
+            if script and self.applies(observation):
+                scene = scenes[phase] if scenes else Scene(observation)
+                means = Means(Random(observation["seed"]), study, scene, phases_of(observation))
+                yield from script(observation, means)
+
         def act(observation: Observation) -> Action:
+            if is_single_turn(observation):
+                return _single_answer(observation, begin)
             phase = observation["phase"]
             try:
                 if phase in running:
                     return running[phase].send(observation)
-                script = self.scripts.get(phase) or self.scripts.get(ANY_PHASE)
-                if script and self.applies(observation):
-                    scene = scenes[phase] if scenes else Scene(observation)
-                    phases = catalogue.task_of(observation).phase_names
-                    means = Means(Random(observation["seed"]), study, scene, phases)
-                    running[phase] = script(observation, means)
-                    return next(running[phase])
+                running[phase] = begin(observation)
+                return next(running[phase])
             except StopIteration:
-                pass
-            return dict(DONE)
+                return dict(DONE)
 
         return act
+
+
+def _single_answer(observation: Observation, begin: Callable[[Observation], Moves]) -> Action:
+    """The first move of each phase's script, as one action. A fix is told whom the trace named."""
+    answer: Action = {}
+    for phase in phases_of(observation):
+        traced = answer.get("affected_services", [])
+        seen = {**observation, "phase": phase, "consumers_traced": traced}
+        answer |= next(begin(seen), NO_FAULTS.get(phase, DONE))
+    return answer

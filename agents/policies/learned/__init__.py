@@ -14,6 +14,7 @@ from ....server.core.episode import Episode
 from ....server.families.detection import PAYLOAD, RULES, VERSIONS
 from ....server.families.incidents import INCIDENT
 from ..lazy import LazyPolicy, answers, guessing
+from ..lazy.policy import is_single_turn
 from ..lazy.scene import Scene
 from . import consumers, fixes, payloads, rules, versions
 from .features import Features, Views
@@ -64,7 +65,8 @@ class Learner:
 
     def policies(self) -> dict[str, LazyPolicy]:
         def of_view(view: str, scene: Scene, traced: tuple[str, ...]) -> list[float | None]:
-            by_view = self.chances(scene, traced)
+            # A single turn's trace is only a guess, and no classifier was fitted on guesses.
+            by_view = self.chances(scene, () if is_single_turn(scene.observation) else traced)
             return by_view[view if view in by_view else _IN_BOTH_PHASES]
 
         views = dict.fromkeys(view for phase in self.classifiers.values() for view in phase)

@@ -24,13 +24,13 @@ def right_guesses(scene: Scene, phase: Phase) -> list[bool]:
 def outcomes(scene: Scene, episode: Episode) -> list[float]:
     """How right a guess at each candidate is, from 0 to 1, in a new episode.
 
-    A fix that fails can still mend most consumers, so it is rated by its reward: 0 is that of a
-    fix which mends nothing, and 1 that of one which passes.
+    A guided fix that fails can still mend most consumers, so it is rated by its reward: 0 is that
+    of a fix which mends nothing, and 1 that of one which passes.
     """
     name = scene.observation["phase"]
+    if name != "fix_proposal" or episode.options.mode == "single_turn":
+        return list(map(float, right_guesses(scene, answers.keys_of(episode)[name])))
     index = episode.setup.task.phase_names.index(name)
-    if name != "fix_proposal":
-        return list(map(float, right_guesses(scene, episode.phases[index])))
     affected = sorted(answers.affected(episode.phases[index]))
     worst, best = rubric.CONSUMER_BROKEN.value * len(affected), rubric.FIX_VALIDATED.value
     rated = []
@@ -45,6 +45,6 @@ def outcomes(scene: Scene, episode: Episode) -> list[float]:
 def traced_before(phase: str, episode: Episode) -> tuple[str, ...]:
     """The consumers that a whole trace would have shown before this phase."""
     names = episode.setup.task.phase_names
-    if "tracing" not in names[: names.index(phase)]:
+    if episode.options.mode == "single_turn" or "tracing" not in names[: names.index(phase)]:
         return ()
     return tuple(sorted(answers.affected(episode.phases[names.index("tracing")])))

@@ -116,7 +116,7 @@ def test_prose_and_order_do_not_make_a_contract_distinct():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in LAZY_POLICIES if name not in ("empty", "no-op-patch")]
+    "name", [name for name in LAZY_POLICIES if name not in ("empty", "no-op-patch", "no-faults")]
 )
 def test_each_policy_makes_only_well_formed_moves(name):
     """A policy that the grader could not understand would earn little for the wrong reason."""
@@ -155,3 +155,25 @@ def test_the_learned_policies_make_only_well_formed_moves(task):
         while not episode.done:
             episode = referee.play(episode, act(episode.observation()))
             assert episode.error is None
+
+
+def test_in_a_single_turn_only_the_fix_task_is_spared_the_15_percent_bar():
+    def missed(task, oracle=1.0):
+        cell = replace(SOUND.cell, task=task, mode="single_turn")
+        plays = {"oracle": Play(0.99, oracle, 1.0), "policies": {"lazy": Play(0.2, 0.2, 0.2)}}
+        return list(missed_bars(replace(SOUND, cell=cell, solved_by={}, **plays)))
+
+    assert missed("propose_backward_compat_fix") == []
+    assert missed("multi_service_cascade_fix") == ["lazy earns 20% of the oracle's return"]
+    assert missed("propose_backward_compat_fix", 0.999) == [
+        "the oracle earns 0.999, and not exactly 1"
+    ]
+
+
+def test_a_single_turn_audit_leaves_out_the_tasks_that_have_no_such_form():
+    arguments = ["--mode", "single_turn", "--difficulties", "2", "--seeds", "1", "--no-policies"]
+    results = json.loads(audit(*arguments, "--format", "json").stdout)["results"]
+    assert [(r["cell"]["task"], r["oracle"]["total_reward"], r["misjudged"]) for r in results] == [
+        (task, 1, []) for task in catalogue.groups()["contract"]
+    ]
+    assert audit(*arguments, "--tasks", "pagination-error").exit_code == 2
