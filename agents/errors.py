@@ -9,5 +9,9 @@ class ModelError(RunError):
     """The model could not be loaded, or gave no finished reply."""
 
 
+class RequestRefused(ModelError):
+    """The endpoint found fault with the request itself, such as with its size."""
+
+
 class EnvironmentFailure(RunError):
     """The environment could not be reached, or gave no observation."""

@@ -49,6 +49,10 @@ def parse_reply(reply: str, phase: str = "") -> Action | None:
     return action if action is not None and can_be_sent(action) else None
 
 
+def has_thinking(reply: str) -> bool:
+    return _THINKING_MARK.search(reply) is not None
+
+
 def format_action(action: Mapping[str, Json]) -> str:
     """The action on one line, as a model should write it."""
     return json.dumps(action, separators=(",", ":"))

@@ -115,7 +115,7 @@ def as_call(action: Mapping[str, Json]) -> tuple[str, dict[str, Json]]:
 def briefing(observation: Observation) -> str:
     """The current phase's task and scenario."""
     scenario = catalogue.rules_of(observation).render(observation)
-    return f"{observation['task_description']}\n\n{scenario}"
+    return "\n\n".join(filter(None, [observation["task_description"], scenario]))
 
 
 def scenario_text(observation: Observation) -> str:
@@ -135,7 +135,7 @@ def answer(before: Observation, after: Observation) -> str:
     """
     if before["done"]:
         return ENDED
-    lines = [after["feedback"]]
+    lines = [catalogue.rules_of(before).follow_up(after)]
     if after["phase"] != before["phase"] and not after["done"]:
         lines.append(briefing(after))
     return "\n".join(filter(None, [*lines, *_standing(after)]))

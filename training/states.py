@@ -14,7 +14,7 @@ from ..agents.evaluation.sessions import LocalSession
 from ..agents.oracle import DONE, Action, oracle
 from ..agents.policies.lazy import LAZY_POLICIES
 from ..agents.policies.players import Choice, Situation
-from ..agents.prompt import Message, Observation, render_prompt
+from ..agents.prompt import Message, Observation
 from ..agents.reply import format_action
 from .reward import is_unfinished
 from .settings import Settings
@@ -78,7 +78,7 @@ def grpo_rows(settings: Settings) -> list[Row]:
 
 
 def _prompt(state: Situation, settings: Settings) -> list[Message]:
-    return render_prompt(state.observation, state.history, instructions=settings.instructions)
+    return state.prompt(instructions=settings.instructions).messages
 
 
 def _draw_state(problem: Problem) -> Situation:

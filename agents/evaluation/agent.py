@@ -11,6 +11,7 @@ from ...contracts.model import Json
 from ..errors import ModelError
 from ..policies.credentials import access_to
 from ..policies.players import CutOffRule, ModelPlayer, Player
+from ..prompt import PromptForm
 from .baselines import policy_player
 from .config import DEFAULT_URL, Variables
 
@@ -29,7 +30,9 @@ def policy_agent(name: str, seeds: int) -> Agent:
     return Agent(name, policy_player(name, seeds))
 
 
-def endpoint_agent(variables: Variables, *, instructions: bool, cut_off: CutOffRule) -> Agent:
+def endpoint_agent(
+    variables: Variables, *, instructions: bool, cut_off: CutOffRule, form: PromptForm
+) -> Agent:
     access = access_to(
         variables.api_base_url,
         api_key=variables.api_key,
@@ -45,7 +48,7 @@ def endpoint_agent(variables: Variables, *, instructions: bool, cut_off: CutOffR
     from ..policies.endpoint import Endpoint
 
     model = Endpoint(access, variables.model_name, temperature=variables.temperature)
-    player = ModelPlayer(model, variables.max_tokens, instructions, cut_off)
+    player = ModelPlayer(model, variables.max_tokens, instructions, cut_off, form)
     return Agent(variables.model_name, player, _settings(player, variables), access.public_url)
 
 
@@ -56,8 +59,14 @@ def local_agent(
     *,
     instructions: bool,
     cut_off: CutOffRule,
+    form: PromptForm,
 ) -> Agent:
     """An adapter names its base model, so either `name` or `adapter` is enough."""
+    if form == "tools":
+        raise ModelError(
+            "`--prompt tools` needs an endpoint, which reads the model's tool calls. Serve the "
+            "model and set API_BASE_URL, or use `--prompt conversation`."
+        )
     try:
         from ..policies.local_model import LocalModel, base_model_of, choose_dtype
     except ModuleNotFoundError as error:
@@ -68,7 +77,7 @@ def local_agent(
     model = LocalModel(
         name, adapter, variables.dtype, variables.load_in_4bit, temperature=variables.temperature
     )
-    player = ModelPlayer(model, variables.max_tokens, instructions, cut_off)
+    player = ModelPlayer(model, variables.max_tokens, instructions, cut_off, form)
     settings = {
         **_settings(player, variables),
         "dtype": str(choose_dtype(variables.dtype)).removeprefix("torch."),
@@ -84,6 +93,7 @@ def _settings(player: ModelPlayer, variables: Variables) -> dict[str, Json]:
         "max_tokens": player.max_tokens,
         "cut_off": player.cut_off,
         "instructions": player.instructions,
+        "prompt": player.form,
     }
 
 

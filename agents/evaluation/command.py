@@ -12,6 +12,7 @@ from ...server import catalogue
 from ...server.core.options import DEFAULT_DIFFICULTY, MAX_SEED, Mode
 from ..errors import EnvironmentFailure, ModelError, RunError
 from ..policies.players import CutOffRule
+from ..prompt import PromptForm
 from .agent import Agent, endpoint_agent, local_agent, policy_agent
 from .baselines import POLICY_NAMES
 from .config import Variables, load_env_file, task_names
@@ -58,6 +59,13 @@ def inference(
     ] = None,
     adapter: Annotated[str | None, Option(help="Run this LoRA adapter on its base model.")] = None,
     instructions: Annotated[bool, Option(help="Put the task's description in the prompt.")] = True,
+    prompt: Annotated[
+        PromptForm,
+        Option(
+            help="A fresh prompt for each step, one growing conversation, or a conversation with "
+            "native tool calls."
+        ),
+    ] = "fresh",
     max_actions: Annotated[
         int | None, Option(min=1, help="After this many actions, end the episode with DONE.")
     ] = None,
@@ -95,7 +103,9 @@ def inference(
         variables = Variables.read()
         scores_path = variables.scores_out_path
         wanted = transcript or scores_path.parent / f"{scores_path.stem}.transcript.jsonl"
-        agent = _agent(variables, policy, seeds, local_model, adapter, instructions, cut_off)
+        agent = _agent(
+            variables, policy, seeds, local_model, adapter, instructions, cut_off, prompt
+        )
         check_paths(scores_path, wanted)
         with claim_transcript(wanted, may_rename=not (resume or transcript)) as path:
             saved = first_problem(path) if resume else None
@@ -142,12 +152,15 @@ def _agent(
     adapter: str | None,
     instructions: bool,
     cut_off: CutOffRule,
+    form: PromptForm,
 ) -> Agent:
     if policy != "llm":
         return policy_agent(policy, seeds)
     if model or adapter:
-        return local_agent(variables, model, adapter, instructions=instructions, cut_off=cut_off)
-    return endpoint_agent(variables, instructions=instructions, cut_off=cut_off)
+        return local_agent(
+            variables, model, adapter, instructions=instructions, cut_off=cut_off, form=form
+        )
+    return endpoint_agent(variables, instructions=instructions, cut_off=cut_off, form=form)
 
 
 def _playable(names: Sequence[str] | None, mode: Mode, url: str | None) -> Sequence[str]:
@@ -178,10 +191,13 @@ def _report(scores: Scores, records: Sequence[EpisodeRecord]) -> None:
             f"{usage.completion_tokens} completion tokens."
             + (f" That leaves out {missing} of them, which came with no count." if missing else "")
         )
-    replies = [step for record in records for step in record.steps if step.reply is not None]
+    if refused := scores.settings.get("refused"):
+        _say(f"The endpoint refused {' and '.join(refused)}, so the requests did without.")
+    steps = [step for record in records for step in record.steps]
+    replies = [step for step in steps if step.reply is not None]
     if unparsed := [step for step in replies if not step.parsed]:
         cut = sum(step.truncated for step in unparsed)
-        empty = sum(not (step.reply or "").strip() for step in unparsed)
+        empty = sum(not ((step.reply or "").strip() or step.call_message) for step in unparsed)
         _say(
             f"{len(unparsed)} of {len(replies)} replies held no action: {empty} were empty"
             + (f", and {cut} were cut off by MAX_TOKENS." if cut else ".")

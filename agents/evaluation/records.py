@@ -50,13 +50,17 @@ class Step:
     results: list[Any] = field(default_factory=list)  # the sandbox's verdicts
     # The rest describe a model's reply.
     reply: str | None = None
+    reasoning: str | None = None
+    call_message: dict[str, Any] | None = None  # with the first step of a reply that calls tools
+    refused: tuple[str, ...] = ()
     parsed: bool = True
     truncated: bool = False
     usage: Usage = field(default_factory=Usage)
 
     @property
     def exchange(self) -> Exchange:
-        return Exchange(self.action, self.feedback)
+        written = None if self.reply is None else {"role": "assistant", "content": self.reply}
+        return Exchange(self.action, self.feedback, self.call_message or written)
 
     @property
     def outcome(self) -> Outcome:
@@ -77,7 +81,7 @@ def signals_of(observations: Iterable[Observation]) -> dict[str, float]:
 def record_step(choice: Choice, observation: Observation) -> Step:
     parsed, completion = choice.action is not None, choice.completion
     truncated = completion is not None and completion.ending is Ending.CUT_OFF
-    why_unparsed = CUT_OFF if truncated else NO_ACTION
+    why_unparsed = choice.fault or (CUT_OFF if truncated else NO_ACTION)
     return Step(
         action=action_of(choice),
         reward=observation["reward"],
@@ -88,6 +92,9 @@ def record_step(choice: Choice, observation: Observation) -> Step:
         phase=observation["phase"],
         results=catalogue.rules_of(observation).job_results(observation),
         reply=completion.text if completion else None,
+        reasoning=(completion.reasoning or None) if completion else None,
+        call_message=completion.call_message if completion else None,
+        refused=completion.refused if completion else (),
         parsed=parsed,
         truncated=truncated,
         usage=completion.usage if completion else Usage(),

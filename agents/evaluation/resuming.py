@@ -16,6 +16,7 @@ from .transcripts import Transcript
 
 _VERSIONS = ("format_version", "scenario_version")
 _UNKNOWN_TO_THE_FIRST_RELEASE = ("endpoint", "cut_off")
+_DEFAULTS = {"prompt": "fresh"}  # what a transcript that lacks the setting was played with
 
 
 def resume(path: Path, header: Mapping[str, Json]) -> Transcript:
@@ -64,7 +65,7 @@ def _check_playable(path: Path, saved: Transcript) -> None:
 def _check_same_run(path: Path, saved: Transcript, header: Mapping[str, Json]) -> None:
     unchecked = (*_VERSIONS, *(_UNKNOWN_TO_THE_FIRST_RELEASE - saved.header.keys()))
     for key, value in header.items():
-        before = saved.header.get(key)
+        before = saved.header.get(key, _DEFAULTS.get(key))
         if key in unchecked or before == value:
             continue
         # Every saved reply ended by itself, so a higher limit would not have changed it. That is

@@ -13,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from ...server import catalogue
 from ...server.core.options import SCENARIO_VERSION
 from ..errors import RunError
+from ..policies.parameters import TEMPERATURE
 from ..policies.players import capped
 from . import transcripts
 from .agent import Agent
@@ -79,6 +80,10 @@ def scores_of(records: Sequence[EpisodeRecord], plan: Plan, agent: Agent) -> Sco
         "max_actions": plan.max_actions,
         "success_score_threshold": plan.threshold,
     }
+    if refused := {part for record in records for step in record.steps for part in step.refused}:
+        settings["refused"] = sorted(refused)
+        if TEMPERATURE in refused:
+            settings[TEMPERATURE] = None  # The model sampled at its own.
     baselines = summarise_baselines(_baselines(records, plan) if plan.baselines else {}, details)
     scores = Scores.of(agent.name, settings, details, endpoint=agent.endpoint, baselines=baselines)
     # A transcript never mixes versions, so any stored scenario says which one this run has.

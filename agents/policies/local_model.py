@@ -8,7 +8,7 @@ from peft import PeftConfig, PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from ..errors import ModelError
-from ..prompt import Message
+from ..prompt import Prompt
 from .players import Completion, Ending, Usage
 
 _LOAD_ERRORS = (OSError, ValueError, RuntimeError, ImportError)
@@ -40,9 +40,12 @@ class LocalModel:
             **(sampling if temperature else {"do_sample": False}),
         }
 
-    def complete(self, prompts: Sequence[list[Message]], max_tokens: int) -> list[Completion]:
+    def complete(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Completion]:
         batch = self._tokenizer.apply_chat_template(
-            list(prompts), add_generation_prompt=True, padding=True, return_tensors="pt"
+            [prompt.messages for prompt in prompts],
+            add_generation_prompt=True,
+            padding=True,
+            return_tensors="pt",
         ).to(self._model.device)
         with torch.inference_mode():
             output = self._model.generate(**batch, **self._generation, max_new_tokens=max_tokens)

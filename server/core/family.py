@@ -44,6 +44,10 @@ class PhaseRules:
     status: Callable[[Observation], list[str]] = lambda _: []
     # What earlier steps have found, for a prompt that shows no history.
     found: Callable[[Observation], list[str]] = lambda _: []
+    # What a step answers, in a conversation or to a tool call. `status` comes after it.
+    follow_up: Callable[[Observation], str] = lambda observation: observation["feedback"]
+    # True if the phase cannot be played without the earlier follow-ups in view.
+    needs_conversation: bool = False
     # Whether an episode that ends with this observation may count as a success.
     passed: Callable[[Observation], bool] = lambda _: True
     # The documents of the scenario, by which the audit tells two apart. By default, all of it.

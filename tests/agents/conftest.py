@@ -17,7 +17,6 @@ from api_contract_validator.agents.evaluation.runner import ActiveEpisode
 from api_contract_validator.agents.evaluation.sessions import LocalSession
 from api_contract_validator.agents.oracle import oracle
 from api_contract_validator.agents.policies.players import Choice
-from api_contract_validator.agents.prompt import render_prompt
 
 
 class FakeEndpoint(ThreadingHTTPServer):
@@ -28,6 +27,7 @@ class FakeEndpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.tokens, self.known = [], set(), {}
         self.headers, self.answer = [], self.from_memory
+        self.names_retry_time = True
 
     def learn(self, problems):
         """Work out the oracle's reply to every prompt of these episodes."""
@@ -39,7 +39,7 @@ class FakeEndpoint(ThreadingHTTPServer):
             while not episode.record.done:
                 seen = episode.situation
                 action = oracle(seen.observation)
-                self.known[json.dumps(render_prompt(seen.observation, seen.history))] = action
+                self.known[json.dumps(seen.prompt().messages)] = action
                 episode.play(Choice(action))
 
     def from_memory(self, request):
@@ -51,6 +51,11 @@ class FakeEndpoint(ThreadingHTTPServer):
         message = {"role": "assistant", "content": text}
         choice = {"index": 0, "message": message, "finish_reason": finish_reason}
         return 200, {"choices": [choice], **fields}
+
+    @staticmethod
+    def message(finish_reason="stop", **fields):
+        choice = {"message": {"role": "assistant", **fields}, "finish_reason": finish_reason}
+        return 200, {"choices": [choice]}
 
     def handle_error(self, request, client_address):
         """An interrupted client hangs up, which is no fault."""
@@ -72,7 +77,8 @@ class Handler(BaseHTTPRequestHandler):
             "Content-Type", "text/html" if isinstance(body, str) else "application/json"
         )
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("retry-after-ms", "1")
+        if self.server.names_retry_time:
+            self.send_header("retry-after-ms", "1")
         if status == 307:
             self.send_header("Location", body)
         self.end_headers()
