@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, TypeAlias
 
 from .compare import find_edits
+from .compare.servers import host_warnings
 from .errors import refusing_deep_schemas
 from .gate.accepting import with_accepted, with_sunsets
 from .model import Api, Json
@@ -46,14 +47,8 @@ def check(
     old = as_api(base)
     new = aligned(as_api(revision), old)
     warnings = shared_file_warnings(old, new)
-    warnings += [f"base: {warning}" for warning in old.warnings]
-    warnings += [f"revision: {warning}" for warning in new.warnings]
-    if set(old.base_paths) - set(new.base_paths) or (new.base_paths and not old.base_paths):
-        before, after = (", ".join(api.base_paths) or "/" for api in (old, new))
-        warnings.append(
-            f"the base path went from {before} to {after}: "
-            "paths were compared without it, and consumers must follow it"
-        )
+    warnings += _by_version(old.warnings, new.warnings)
+    warnings += host_warnings(old, new)
     comparison = find_edits(old, new)
     changes = tuple(sorted(comparison.edits, key=lambda change: VERDICTS.index(change.verdict)))
     warnings += comparison.warnings
@@ -95,6 +90,15 @@ def as_api(document: Document) -> Api:
 
 def as_sources(consumers: Consumers) -> "list[StrPath | Consumer]":
     return [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
+
+
+def _by_version(old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:
+    """Each warning once, with the document or documents that it is about."""
+    olds, news = set(old), set(new)
+    return [
+        f"{'base' if text not in news else 'both' if text in olds else 'revision'}: {text}"
+        for text in dict.fromkeys((*old, *new))
+    ]
 
 
 def _today() -> date:

@@ -12,6 +12,9 @@ Json: TypeAlias = Any
 Schema: TypeAlias = dict[str, Any]
 Definitions: TypeAlias = Mapping[str, Schema]
 
+# The method of the operation that stands in for a path which could not be read.
+ANY_METHOD = "*"
+
 Side: TypeAlias = Literal["request", "response"]
 
 # Any one alternative admits a caller; each maps a scheme to the scopes that it demands.
@@ -49,6 +52,16 @@ class Parameter:
     media_type: str = ""  # set when the value is a whole document, such as JSON in a query
     allowances: frozenset[str] = frozenset()  # of `allowEmptyValue` and `allowReserved`
     written_at: str = field(default="", compare=False)  # `file#/json/pointer`
+    # Of a part of a multipart body, by lower-case name.
+    headers: Mapping[str, "Parameter"] = field(default_factory=dict)
+    # Of a whole query string: how those of its fields are written that state it, by name.
+    fields: Mapping[str, "Parameter"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    host: str  # empty in a relative URL
+    base_path: str  # without a final slash, so empty at the root
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +69,7 @@ class Response:
     content: Mapping[str, Schema] = field(default_factory=dict)  # by media type
     headers: Mapping[str, Parameter] = field(default_factory=dict)  # by lower-case name
     written_at: str = field(default="", compare=False)
+    encodings: Mapping[str, Parameter] = field(default_factory=dict)  # as in `Operation`
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +83,17 @@ class Operation:
     security: Security = ()
     outbound: bool = False  # a webhook or callback: the provider sends the request
     deprecated: bool = False
-    # Of the form fields that state one.
+    # Of the form fields and parts that state one. A part that is known by its position is named
+    # `[0]` or `[]`, and one inside another part `outer.inner`.
     encodings: Mapping[str, Parameter] = field(default_factory=dict)
     sunset: date | None = None  # the day from which the provider said it may be gone
     written_at: str = field(default="", compare=False)
     security_written_at: str = field(default="", compare=False)
+    servers: tuple[Server, ...] = ()  # empty if the document names none
+    servers_written_at: str = field(default="", compare=False)
+    # What could not be read, as it was written, by the part that it belongs to: `parameters`,
+    # `body`, `security`, a status, `other`, or "" for the operation as a whole.
+    unread: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def encoding_of(self, name: str) -> Parameter:
         """How a field of a form body is written. The schema is left empty."""

@@ -23,7 +23,7 @@ class Change:
     operation: str  # the key in `Api.operations`
     side: Side | None  # the message that changed; None for the operation as a whole
     field: FieldPath  # below the body, or starting with the name of the parameter or header
-    location: str = "operation"  # or body, path, query, header, cookie, status, security
+    location: str = "operation"  # or body, path, query, header, cookie, status, security, server
     renamed_to: str | None = None
     status: str | None = None  # of the response that changed
     accepted_by: VersionName | None = None  # the other version rejects the witness

@@ -4,15 +4,25 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ..errors import refusing_deep_schemas
-from ..media import FORMS, essence, is_json, within
-from ..model import Api, Operation, Response, Schema
+from ..media import FORMS, essence, has_parts, is_json, is_recoded, is_xml, within
+from ..model import ANY_METHOD, Api, Operation, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
 from .containers import envelope_of
 from .judge import Judge, OperationPart
 from .nodes import deprecation
-from .parameters import by_identity, encoding_changes, parameter_changes, parameters_of
+from .parameters import (
+    by_identity,
+    comparable_forms,
+    encoding_changes,
+    parameter_changes,
+    parameters_of,
+)
 from .security import security_findings
+from .servers import server_findings
+from .unread import doubted, unread_findings
+from .wire import comparable_bodies
+from .xml import xml_findings
 
 _TEXTUAL = (*FORMS, "text/plain")
 _SEVERITY = {"safe": 0, "depends": 1, "breaking": 2}
@@ -42,12 +52,22 @@ def compare(base: Api, revision: Api, only: Collection[str] | None = None) -> tu
 def operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
     operation = base.operations.get(key) or revision.operations[key]
     site = OperationPart(key, operation.name, operation.outbound)
-    if key not in base.operations or key not in revision.operations:
-        verb = "removed" if key in base.operations else "added"
-        yield judge.change(site, Finding(f"operation-{verb}"))
-        return
-    old, new = operation, revision.operations[key]
+    old, new = base.operations.get(key), revision.operations.get(key)
+    if (old and new) or operation.method == ANY_METHOD:
+        yield from (judge.change(site, found) for found in unread_findings(old, new))
+    else:
+        yield judge.change(site, Finding(f"operation-{'removed' if old else 'added'}"))
+    if old and new:
+        yield from doubted(_kept_changes(judge, site, (old, new), base, revision), old, new)
+
+
+def _kept_changes(
+    judge: Judge, site: OperationPart, pair: tuple[Operation, Operation], base: Api, revision: Api
+) -> Iterator[Change]:
+    old, new = pair
     yield from (judge.change(site, found) for found in deprecation(old.deprecated, new.deprecated))
+    for finding in server_findings(old.servers, new.servers):
+        yield judge.change(replace(site, location="server"), finding)
     request = replace(site, side="request")
     for finding in security_findings(old.security, new.security, base, revision):
         yield judge.change(replace(request, location="security"), finding)
@@ -69,13 +89,15 @@ def _request_body_changes(
     if bool(old.content) == bool(new.content) and old.body_required != new.body_required:
         state = "required" if new.body_required else "optional"
         yield judge.change(site, Finding(f"body-became-{state}"))
-    yield from _content_changes(judge, site, old.content, new.content)
-    yield from encoding_changes(judge, site, old, new)
+    yield from _content_changes(judge, site, old, new)
 
 
 def _content_changes(
-    judge: Judge, site: OperationPart, old: Mapping[str, Schema], new: Mapping[str, Schema]
+    judge: Judge, site: OperationPart, before: Operation | Response, after: Operation | Response
 ) -> Iterator[Change]:
+    old, new, encodings = before.content, after.content, (before.encodings, after.encodings)
+    for name in [name for name in old if has_parts(name) and name in new][:1]:
+        yield from encoding_changes(judge, site, (old[name], new[name]), *encodings)
     if bool(old) != bool(new):
         yield judge.change(site, Finding(f"body-{'removed' if old else 'added'}"))
         return
@@ -88,7 +110,11 @@ def _content_changes(
             yield judge.change(site, Finding(f"media-type-{verb}", detail))
         if successor:
             paired.add(successor)
-            yield from _body_changes(judge, site, (old[name], new[successor]), successor)
+            roots = old[name], new[successor]
+            if essence(successor) in FORMS and not judge.same(*roots):
+                roots, changes = comparable_forms(judge, site, roots, *encodings)
+                yield from changes
+            yield from _body_changes(judge, site, roots, successor)
     for name in sorted(new.keys() - paired):
         yield judge.change(site, Finding("media-type-added", name))
         # The base covered this media type with a range such as `*/*`, so compare with that.
@@ -102,11 +128,11 @@ def _media_successor(
     """The media type that stands for `name` in the revision, and what happened on the way."""
     if name in new:
         return name, ""
-    if wider := [other for other in new if within(name, other)]:
+    if wider := [other for other in new if within(name, other) and not is_recoded(name, other)]:
         return max(wider), "widened"
     arrived = sorted(new.keys() - old.keys())
     for other in arrived:
-        if within(other, name):
+        if within(other, name) and not is_recoded(name, other):
             return other, "narrowed"
     for other in arrived:
         if essence(other) == essence(name) or (is_json(other) and is_json(name)):
@@ -117,9 +143,14 @@ def _media_successor(
 def _body_changes(
     judge: Judge, site: OperationPart, roots: Pair, media_type: str
 ) -> Iterator[Change]:
-    if judge.same(*roots):
+    if judge.same(*roots) and not is_xml(media_type):
         return
-    (old, new), versions = roots, judge.versions[site.role]
+    versions = judge.versions[site.role]
+    if is_xml(media_type):  # where a component's name is on the wire too
+        yield from (judge.change(site, found) for found in xml_findings(roots, versions))
+    if (comparable := comparable_bodies(roots, media_type, versions)) is None:
+        return
+    old, new = roots = comparable
     wrapped = envelope_of(old, new, (versions.old, versions.new))
     unwrapped = envelope_of(new, old, (versions.new, versions.old))
     if wrapped is None and unwrapped is None:
@@ -164,14 +195,14 @@ def _response_changes(
             headers = by_identity(before.headers.values()), by_identity(after.headers.values())
             yield from parameter_changes(judge, here, "header", *headers)
             body = replace(here, location="body")
-            yield from _content_changes(judge, body, before.content, after.content)
+            yield from _content_changes(judge, body, before, after)
     for status in sorted(new.keys() - paired):
         here = replace(site, location="status", status=status)
         outcome = "success" if status in _successes(new) else "error"
         yield judge.change(here, Finding(f"{outcome}-status-added", status))
         if (wider := _range_of(status)) in old:
             body = replace(here, location="body")
-            yield from _content_changes(judge, body, old[wider].content, new[status].content)
+            yield from _content_changes(judge, body, old[wider], new[status])
 
 
 def _spelled(status: str) -> str:

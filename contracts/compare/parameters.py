@@ -1,24 +1,27 @@
 """Parameters and response headers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
-from ..media import FORMS, within
+from ..media import within
 from ..model import Operation, Parameter, Schema
 from ..openapi.routes import variables_of
-from ..schema import keywords as kw
 from ..values import show
-from .changes import Change, Finding
+from .changes import Change, Finding, Pair
 from .judge import Judge, OperationPart
 from .members import Member, find_renames
 from .nodes import deprecation
-from .versions import Versions
+from .versions import Version, Versions
+from .wire import (
+    Parameters,
+    implied_part_type,
+    single_values,
+    spread,
+    wire_form,
+    without_media_type,
+)
 
-# By location, and by what identifies one there: a name or, in the path, a position.
-Parameters: TypeAlias = dict[tuple[str, str | int], Parameter]
-
-_SCALARS = {"string", "number", "boolean"}
+_Fields = Mapping[str, Parameter]
 
 
 def by_identity(parameters: Iterable[Parameter]) -> Parameters:
@@ -43,6 +46,11 @@ def parameter_changes(
     def at(parameter: Parameter) -> OperationPart:
         return replace(site, location=parameter.location, field=(parameter.name,))
 
+    if old.keys() != new.keys():
+        old, new, ruled = spread(old, new, judge.versions[site.role])
+        for parameter in ruled:
+            detail = f"the rules that {parameter.name} sets for its members together"
+            yield judge.change(at(parameter), Finding("undecidable", detail))
     for key, before in old.items():
         if key in new:
             yield from _kept(judge, at(before), noun, before, new[key])
@@ -57,31 +65,75 @@ def parameter_changes(
 
 
 def encoding_changes(
-    judge: Judge, site: OperationPart, old: Operation, new: Operation
+    judge: Judge, site: OperationPart, roots: Pair, old: _Fields, new: _Fields
 ) -> Iterator[Change]:
-    """How the fields that two form bodies share are written."""
+    """How the fields or parts that two forms share are written."""
     versions = judge.versions[site.role]
-    forms = [name for name in FORMS if name in old.content and name in new.content]
-    for name in sorted({*old.encodings, *new.encodings}) if forms else ():
-        schemas = [
-            version.notes(operation.content[forms[0]]).get("properties", {}).get(name)
-            for operation, version in ((old, versions.old), (new, versions.new))
-        ]
-        if None in schemas:
+    for name in sorted({*old, *new}):
+        before = _field(name, old, roots[0], versions.old)
+        after = _field(name, new, roots[1], versions.new)
+        if before is None or after is None:
             continue
-        before, after = old.encoding_of(name), new.encoding_of(name)
-        styled = (
-            replace(field, schema=schema, media_type="")
-            for field, schema in zip((before, after), schemas, strict=True)
-        )
-        found = [*_serialisation(next(styled), next(styled), versions), *_part_types(before, after)]
-        yield from (judge.change(replace(site, field=(name,)), finding) for finding in found)
+        here = replace(site, field=(*site.field, name))
+        styled = replace(before, media_type=""), replace(after, media_type="")
+        found = [*_findings("parameter", *styled, versions), *_part_types(before, after, versions)]
+        yield from (judge.change(here, finding) for finding in found)
+        for key, header in {**after.headers, **before.headers}.items():
+            at = replace(here, field=(*here.field, header.name))
+            if key in before.headers and key in after.headers:
+                yield from _kept(judge, at, "header", header, after.headers[key])
+            else:
+                verb = "removed" if key in before.headers else "added"
+                yield judge.change(at, Finding(f"{_member(header).presence}-header-{verb}"))
 
 
-def _part_types(old: Parameter, new: Parameter) -> Iterator[Finding]:
+def _field(name: str, stated: _Fields, form: Schema, version: Version) -> Parameter | None:
+    """A field with its encoding and its schema, or None if the form no longer has it."""
+    flats = [branch.flat for branch in version.branches(form)]
+    schemas = [flat["properties"][name] for flat in flats if name in flat.get("properties", ())]
+    if not schemas and any("properties" in flat for flat in flats) and "." not in name:
+        return None
+    encoding = stated.get(name) or Parameter(name, "body", False, {}, "form", True)
+    return replace(encoding, schema=schemas[0] if schemas else {})
+
+
+def comparable_forms(
+    judge: Judge, site: OperationPart, roots: Pair, old: _Fields, new: _Fields
+) -> tuple[Pair, list[Change]]:
+    """The schemas of two forms in the same terms, and the fields that became lists on the way."""
+    versions = judge.versions[site.role]
+    flats = versions.old.flat(roots[0]), versions.new.flat(roots[1])
+    olds, news = (dict(flat.get("properties", {})) for flat in flats)
+    changes = []
+    for name in [name for name in olds if name in news and not judge.same(olds[name], news[name])]:
+        before = _field(name, old, roots[0], versions.old)
+        after = _field(name, new, roots[1], versions.new)
+        if before is None or after is None:
+            continue
+        # One version may state a part's media type in its encoding, and the other in its schema.
+        if before.media_type or after.media_type:
+            olds[name] = without_media_type(olds[name], versions.old)
+            news[name] = without_media_type(news[name], versions.new)
+        before, after = (replace(field, media_type="") for field in (before, after))
+        if singles := single_values(before, after, versions):
+            olds[name], news[name] = singles
+            changes.append(judge.change(replace(site, field=(name,)), _list_of_one(site)))
+    if (olds, news) == tuple(flat.get("properties", {}) for flat in flats):
+        return roots, changes
+    return ({**flats[0], "properties": olds}, {**flats[1], "properties": news}), changes
+
+
+def _list_of_one(site: OperationPart) -> Finding:
+    kind = "type-widened" if site.role == "request" else "type-narrowed"
+    return Finding(kind, "one value is also a list of one")
+
+
+def _part_types(old: Parameter, new: Parameter, versions: Versions) -> Iterator[Finding]:
     before, after = old.media_type.split(","), new.media_type.split(",")
     if bool(old.media_type) != bool(new.media_type):
-        yield Finding("undecidable", "contentType, which only one version states")
+        silent, version = (new, versions.new) if old.media_type else (old, versions.old)
+        if (old.media_type or new.media_type) != implied_part_type(silent.schema, version):
+            yield Finding("undecidable", "contentType, which only one version states")
     elif lost := [name for name in before if not _covered(name, after)]:
         yield Finding("media-type-removed", ", ".join(lost))
     elif gained := [name for name in after if not _covered(name, before)]:
@@ -124,13 +176,14 @@ def _kept(
     versions, roots = judge.versions[site.role], (old.schema, new.schema)
     if old != new:
         yield from (judge.change(site, found) for found in _findings(noun, old, new, versions))
+    yield from encoding_changes(judge, site, roots, old.fields, new.fields)
     if judge.same(*roots):
         return
     if old.media_type or new.media_type:
         yield from judge.schemas(site, roots)
-    elif site.role == "request" and (items := _items_for_scalar(old, new, versions)) is not None:
-        yield judge.change(site, Finding("type-widened", "one value is also a list of one"))
-        yield from judge.schemas(site, (old.schema, items), as_text=True)
+    elif singles := single_values(old, new, versions):
+        yield judge.change(site, _list_of_one(site))
+        yield from judge.schemas(site, singles, as_text=True)
     else:
         yield from judge.schemas(site, roots, as_text=True)
 
@@ -146,37 +199,8 @@ def _findings(noun: str, old: Parameter, new: Parameter, versions: Versions) -> 
 
 def _serialisation(old: Parameter, new: Parameter, versions: Versions) -> Iterator[Finding]:
     shared = versions.old.cases(old.schema).keys() & versions.new.cases(new.schema).keys()
-    if any(_wire_form(old, family) != _wire_form(new, family) for family in shared):
+    if any(wire_form(old, family) != wire_form(new, family) for family in shared):
         before, after = (
             p.media_type or f"style {p.style}, explode {show(p.explode)}" for p in (old, new)
         )
         yield Finding("serialisation-changed", f"from {before} to {after}")
-
-
-def _wire_form(parameter: Parameter, family: str) -> tuple[str, bool]:
-    """Equal when values of that type are written alike. Most styles differ only for lists."""
-    style, explode = parameter.style, parameter.explode
-    if parameter.media_type:
-        return parameter.media_type, False
-    delimited = style.endswith("Delimited")
-    if family in _SCALARS:
-        return "form" if delimited or style == "deepObject" else style, False
-    if style == "deepObject" or (style == "simple" and family == "array"):
-        return style, False
-    return "form" if delimited and explode else style, explode
-
-
-def _items_for_scalar(old: Parameter, new: Parameter, versions: Versions) -> Schema | None:
-    """The item schema, if a single value became a list that a single value still satisfies."""
-    flat = versions.new.flat(new.schema)
-    plain = kw.ASSERTIONS & flat.keys() <= {"type", "items", "minItems", "maxItems", "uniqueItems"}
-    if (
-        versions.old.cases(old.schema).keys() <= _SCALARS
-        and flat.get("type") == "array"
-        and plain
-        and flat.get("minItems", 0) <= 1 <= flat.get("maxItems", 1)
-        and _wire_form(old, "string") == _wire_form(new, "string")
-    ):
-        items: Schema = flat.get("items", {})
-        return items
-    return None

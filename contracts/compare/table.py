@@ -62,6 +62,7 @@ _TABLE: tuple[tuple[_Row, ...], ...] = (
         ("operation-removed", B, B, "the operation was removed"),
         ("operation-added", S, S, "the operation was added"),
     ),
+    (("base-path-changed", B, B, "the base path changed"),),
     (
         ("deprecated", S, S, "it was marked deprecated"),
         ("undeprecated", S, S, "it is no longer deprecated"),

@@ -19,7 +19,7 @@ from .declarations import Consumer, Traffic
 from .pact.reading import is_pact, read_pact
 
 _SUFFIXES = (".json", ".yaml", ".yml")
-_OPERATION = re.compile(rf"\s*(?i:{'|'.join(METHODS)}) +(/|webhook:|callback:).*")
+_OPERATION = re.compile(rf"\s*(?i:{'|'.join(METHODS)}|QUERY) +(/|webhook:|callback:).*")
 _UNION_BRANCH = re.compile(r"str|(literal|tuple|list)\[.+\]")  # in a pydantic error's location
 _CONSUMERS = TypeAdapter(list[Consumer])
 # As numbers, version 1.10 would be 1.1, and the postcode 01234 would be 1234.

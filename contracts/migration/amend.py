@@ -45,7 +45,7 @@ def rename_back(api: Api, change: Change) -> Api:
 
 def restore(api: Api, base: Api, change: Change) -> Api:
     """What changed, as the base had it. A request's requirements stay as they are."""
-    if change.kind in _NEW_REQUIREMENTS:
+    if change.kind in _NEW_REQUIREMENTS or change.location == "server":
         return api
     if not api.definitions.keys() >= {_BASE + name for name in base.definitions}:
         kept = {_BASE + name: _from_base(schema) for name, schema in base.definitions.items()}

@@ -16,10 +16,12 @@ from ..values import is_deeper_than
 from .files import StrPath as StrPath
 from .files import open_document, read_file
 from .normalise import normalise
+from .syntax_errors import is_meant_as_json, json_error, wrapping_error, yaml_error
 
 MAX_DEPTH = 200
 MAX_VALUES = 2_000_000  # in a YAML file, with its aliases expanded
 
+_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04")  # how gzip and zip files start
 _ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w)|\\)")
 
 
@@ -74,9 +76,7 @@ def parse(file: SourceFile, is_text: Callable[[tuple[str, ...]], bool] | None = 
             parse_float=_finite,
         )
     except json.JSONDecodeError as error:
-        if Path(path).suffix.lower() == ".json" and text.lstrip().startswith(("{", "[")):
-            raise _syntax_error(path, error.msg, error.doc, error.lineno, error.colno) from None
-        return _parse_yaml(text, path, is_text)
+        return _parse_other_than_json(path, text, error, is_text)
     except ValueError as error:
         raise DocumentError(f"{path}: {error}") from None
     except RecursionError:
@@ -90,16 +90,10 @@ def _text_of(file: SourceFile) -> str:
     try:
         return file.text
     except UnicodeDecodeError as error:
+        if file.content.startswith(_ARCHIVES):
+            raise DocumentError(f"{file.name}: the file is compressed; unpack it first") from None
         line = file.content.count(b"\n", 0, error.start) + 1
         raise DocumentError(f"{file.name}:{line}: not UTF-8 text; save the file as UTF-8") from None
-
-
-def _syntax_error(path: StrPath, cause: str, text: str, line: int, column: int) -> DocumentError:
-    """With the text around the place, in which a tab, a no-break space or a comment shows."""
-    lines = text.split("\n", line)
-    start = sum(len(earlier) + 1 for earlier in lines[: line - 1]) + column - 1
-    near = re.sub(" +", " ", text[max(0, start - 25) : start + 15])
-    return DocumentError(f"{path}:{line}:{column}: {cause}, near {near!r}")
 
 
 def _without_half_characters(text: str) -> str:
@@ -122,9 +116,25 @@ def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return found
 
 
-def _parse_yaml(
-    text: str, path: StrPath, is_text: Callable[[tuple[str, ...]], bool] | None
+def _parse_other_than_json(
+    path: str,
+    text: str,
+    error: json.JSONDecodeError,
+    is_text: Callable[[tuple[str, ...]], bool] | None,
 ) -> Json:
+    """YAML, unless the text is JSON with a mistake, which YAML might read as something else."""
+    is_named_json = Path(path).suffix.lower() in (".json", ".jsonc")
+    is_json = is_meant_as_json(text) or (is_named_json and text.lstrip().startswith("{"))
+    # To YAML, `#` starts a comment, but `//` is text, which would become part of a key.
+    if is_json and (is_named_json or text.startswith(("//", "/*"), error.pos)):
+        raise json_error(path, text, error.pos, error.msg) from None
+    data = _parse_yaml(text, path, is_text)
+    if isinstance(data, str) and (wrapped := wrapping_error(path, text)):
+        raise wrapped
+    return data
+
+
+def _parse_yaml(text: str, path: str, is_text: Callable[[tuple[str, ...]], bool] | None) -> Json:
     import yaml  # JSON files do not pay for it
 
     from . import yaml12
@@ -134,8 +144,8 @@ def _parse_yaml(
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = " ".join(filter(None, (error.problem, error.context)))
-        line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
-        raise _syntax_error(path, cause, text, line, column) from None
+        line, column = (mark.line, mark.column) if mark else (0, 0)
+        raise yaml_error(path, text, line, column, cause) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(0, text.find(chr(max(0, int(error.character)))))) + 1
         raise DocumentError(f"{path}:{line}: {error.reason}") from None

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from ..model import Json
+from .yaml_events import events
 
 _WORDS: dict[str, Json] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -30,9 +31,6 @@ _STRING_TYPES = ("string", ["string"], ["string", "null"], ["null", "string"], [
 _PathTest: TypeAlias = Callable[[tuple[str, ...]], bool]  # a list's items have the key ""
 _Lines: TypeAlias = dict[str, tuple[int, "_Lines"]]  # by key: its line, and what it holds
 
-# PyYAML is sometimes installed without libyaml.
-_Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-
 
 @dataclass(frozen=True, slots=True)
 class Limits:
@@ -46,8 +44,7 @@ def load(text: str, limits: Limits, is_text: _PathTest | None = None) -> Json:
     As a number, version 1.10 would be 1.1. So a value keeps its spelling where `is_text` says so
     or, without it, where OpenAPI wants text: in `info.version`, and in a schema of type string.
     """
-    loader = _Loader(text)
-    builder = _Builder(loader.get_event, limits, is_text)
+    builder = _Builder(events(text), limits, is_text)
     documents = [(value, mark) for value, mark in builder.documents() if value is not None]
     if len(documents) > 1:
         raise yaml.MarkedYAMLError(
@@ -58,7 +55,7 @@ def load(text: str, limits: Limits, is_text: _PathTest | None = None) -> Json:
 
 def index_lines(text: str) -> _Lines:
     """The line of every entry of a document that `load` accepts."""
-    next_event = _Loader(text).get_event
+    next_event = events(text)
     anchors: dict[str, _Lines] = {}
 
     def index(event: Any) -> _Lines:

@@ -1,4 +1,4 @@
-"""Rewriting the schema dialects of Swagger 2.0, OpenAPI 3.0 and 3.1 as JSON Schema 2020-12."""
+"""Rewriting the schema dialects of Swagger 2.0 and OpenAPI 3 as JSON Schema 2020-12."""
 
 import math
 import re
@@ -12,7 +12,12 @@ from ..errors import DocumentError
 from ..model import Json, Schema
 from ..values import show
 from . import keywords as kw
-from .references import TRUTHS, Source, child
+from .dynamic import BINDING_KEYWORDS, Bindings, DynamicScopes
+from .dynamic import KEYWORDS as DYNAMIC_KEYWORDS
+from .references import TRUTHS, BrokenReference, Source, child
+from .spellings import modernise, or_null
+
+MAX_COPIES = 10_000  # of generic schemas, each for the targets of its `$dynamicRef`s
 
 _TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
     "int": "integer",
@@ -26,10 +31,16 @@ _TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
 _TYPE_OF_KEYWORD = {keyword: name for name, group in kw.BY_TYPE.items() for keyword in group}
 _DROPPED = frozenset(
     {"$id", "$schema", "$anchor", "$dynamicAnchor", "$defs", "definitions", "$vocabulary"}
-    | {"nullable", "x-nullable"}
+    | {"$recursiveAnchor", "nullable", "x-nullable"}
 )
+_REFERENCES = frozenset({"$ref", *DYNAMIC_KEYWORDS})
+# What has no effect beside a `$ref` before OpenAPI 3.1. Descriptions and the like are kept.
+_IGNORED_SIBLINGS = (kw.ASSERTIONS - {"$ref"}).union(
+    ("nullable", "x-nullable", "readOnly", "writeOnly", "default", "discriminator", "xml"),
+    ("dependencies", "x-extensible-enum", "contentEncoding", "contentMediaType", "contentSchema"),
+)
+_EARLY_DRAFT = re.compile(r"json-schema\.org/draft-0")
 _FLAGS = frozenset({"nullable", "x-nullable", "readOnly", "writeOnly", "uniqueItems", "deprecated"})
-_IN_PLACE = ("$ref", "allOf", "anyOf", "oneOf", "not", "if", "const")
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9._-]+")
 _HYPHEN_AFTER_CLASS = re.compile(r"(\\[wdsWDS])-")
 
@@ -41,32 +52,47 @@ class _Unreadable(Exception):
 class SchemaReader:
     """Converts a document's schemas, and collects whatever they refer to as definitions."""
 
-    def __init__(self, source: Source, components: str) -> None:
+    def __init__(self, source: Source, components: list[tuple[str, Json, str]]) -> None:
+        """`components` has the name, value and location of each of the named schemas."""
         self._source = source
-        self._components = components  # the location of the document's named schemas
-        self._names: dict[str, str] = {}  # by location
+        self._components = {name: (node, location) for name, node, location in components}
+        self._names: dict[tuple[object, ...], str] = {}  # by location and bindings
         self._definitions: dict[str, Schema] = {}
         self._read_at: dict[str, Schema] = {}  # by location
-        self._pending: deque[tuple[str, Json, str]] = deque()
+        self._pending: deque[tuple[str, Json, str, Bindings]] = deque()
+        self._scopes = DynamicScopes(source)
+        self._bound: Bindings = {}  # by the schemas that lead to the one being read
+        self._copies = 0
+        self._has_broken_references = False
         self.written: list[tuple[Schema, str]] = []  # each schema read, with its location
+        for _, node, location in components:
+            self.define(node, location)
 
     def define(self, node: Json, location: str) -> str:
         """Make the schema at `location` a definition, and return the reference to it."""
-        if location not in self._names:
-            file, _, pointer = location.partition("#")
-            label = pointer.rpartition("/")[2] or file.rpartition("/")[2].rpartition(".")[0]
-            name = stem = _UNSAFE_IN_NAME.sub("_", label) or "root"
+        bound = self._bound and self._scopes.needed(self._bound, location)
+        key = (location, *bound.items())
+        if key not in self._names:
+            self._copies += bool(bound)
+            if self._copies > MAX_COPIES:
+                raise DocumentError(
+                    f"{location}: $dynamicRef makes more than {MAX_COPIES:,} different schemas"
+                )
+            owners = (re.sub(r"/(\$defs|definitions)/[^/]*$", "", at) for at in bound.values())
+            name = stem = "_of_".join(map(_label, (location, *owners)))
             while name in self._definitions:
                 name = f"{stem}_{len(self._names)}" if name == stem else f"{name}_"
-            self._names[location] = name
+            self._names[key] = name
             self._definitions[name] = {}
-            self._pending.append((name, node, location))
-        return kw.DEFS + self._names[location]
+            self._pending.append((name, node, location, bound))
+        return kw.DEFS + self._names[key]
 
     def definitions(self) -> dict[str, Schema]:
         while self._pending:
-            name, node, location = self._pending.popleft()
+            name, node, location, bound = self._pending.popleft()
+            self._bound = {**self._scopes.around(location), **bound}
             self._definitions[name] = self.read(node, location)
+        self._bound = {}
         return self._definitions
 
     def read_once(self, node: Json, location: str) -> Schema:
@@ -76,7 +102,11 @@ class SchemaReader:
         return self._read_at[location]
 
     def read(self, node: Json, location: str) -> Schema:
+        outer = self._bound
+        if isinstance(node, dict) and not BINDING_KEYWORDS.isdisjoint(node):
+            self._bound = {**self._scopes.supplied_by(location), **outer}
         schema = self._convert(node, location)
+        self._bound = outer
         self.written.append((schema, location))
         return schema
 
@@ -86,13 +116,28 @@ class SchemaReader:
                 self._source.warn(location, "ignored, because it is not a schema")
                 return {kw.UNREADABLE: {"schema": node}}
             return {"not": {}} if node is False else {}
+        if "$ref" in node and not _IGNORED_SIBLINGS.isdisjoint(node):
+            node = self._effective(node, location)
         if loose := [key for key in _FLAGS.intersection(node) if isinstance(node[key], str)]:
             node = node | {k: self._source.flag(node, k, location) for k in sorted(loose)}
+        schema = self._keywords(node, location)
+        if not _REFERENCES.isdisjoint(node):
+            self._add_references(schema, node, location)
+        if self._has_broken_references:
+            _set_broken_parts_aside(schema)
+        self._warn_of_ineffective_keywords(schema, location)
+        if "enum" in schema and schema.get("type") == "string":
+            schema["enum"] = [self._text(value, f"{location}/enum") for value in schema["enum"]]
+        if "nullable" in node or "x-nullable" in node:
+            return self._with_null(schema, node, location)
+        return schema
+
+    def _keywords(self, node: dict[str, Json], location: str) -> Schema:
         schema: Schema = {}
-        for key, value in _modernise(node).items():
+        for key, value in modernise(node).items():
             reader = _READERS.get(key)
             if reader is None:
-                if key not in _DROPPED:
+                if key not in _DROPPED and key not in _REFERENCES:
                     schema[str(key)] = value
                 continue
             try:
@@ -100,12 +145,46 @@ class SchemaReader:
             except _Unreadable as problem:
                 self._source.warn(f"{location}/{key}", f"ignored, because it is not {problem}")
                 schema[kw.UNREADABLE] = {**schema.get(kw.UNREADABLE, {}), key: value}
-        self._warn_of_ineffective_keywords(schema, location)
-        if "enum" in schema and schema.get("type") == "string":
-            schema["enum"] = [self._text(value, f"{location}/enum") for value in schema["enum"]]
-        if node.get("nullable") is True or node.get("x-nullable") is True:
-            return _or_null(schema)
         return schema
+
+    def _with_null(self, schema: Schema, node: dict[str, Json], location: str) -> Schema:
+        if node.get("x-nullable") is True:
+            return or_null(schema, doubtful=False)
+        if node.get("nullable") is True:
+            if doubtful := self._source.version >= (3, 1):
+                problem = 'is not part of OpenAPI 3.1 and later; add "null" to the type instead'
+                self._source.warn(f"{location}/nullable", problem)
+            return or_null(schema, doubtful)
+        return schema
+
+    def _effective(self, node: dict[str, Json], location: str) -> dict[str, Json]:
+        """A reference without what stands beside it, in the dialects that ignore that."""
+        dialect = self._source.scope(location).dialect
+        dialect = dialect or str(self._source.document.get("jsonSchemaDialect", ""))
+        if not (_EARLY_DRAFT.search(dialect) if dialect else self._source.version < (3, 1)):
+            return node
+        self._source.warn(
+            child(location, min(_IGNORED_SIBLINGS.intersection(node))),
+            "has no effect beside $ref in this version; put the $ref in an allOf",
+        )
+        return {key: value for key, value in node.items() if key not in _IGNORED_SIBLINGS}
+
+    def _add_references(self, schema: Schema, node: dict[str, Json], location: str) -> None:
+        for key in sorted(_REFERENCES.intersection(node)):
+            try:
+                if key == "$ref":
+                    target = self._source.resolve(node[key], location)
+                else:
+                    target = self._scopes.target(key, node[key], location, self._bound)
+            except BrokenReference as problem:
+                self._source.warn(location, str(problem))
+                self._has_broken_references = True
+                broken = {f"{kw.BROKEN_REFERENCE}{node[key]!r}": True}
+                schema[kw.UNREADABLE] = schema.get(kw.UNREADABLE, {}) | broken
+                continue
+            if "$ref" in schema:
+                schema["allOf"] = [*schema.get("allOf", ()), {"$ref": schema["$ref"]}]
+            schema["$ref"] = self.define(*target)
 
     def _warn_of_ineffective_keywords(self, schema: Schema, location: str) -> None:
         declared = schema.get("type")
@@ -113,21 +192,14 @@ class SchemaReader:
             family = "number" if declared == "integer" else declared
             for key in schema:
                 if _TYPE_OF_KEYWORD.get(key, family) != family:
-                    self._source.warn(f"{location}/{key}", f"has no effect on type {declared}")
+                    problem = f"has no effect on type {declared}"
+                    self._source.warn(f"{location}/{key}", problem, kind=f"misplaced {key}")
 
     def _text(self, value: Json, location: str) -> Json:
         if not isinstance(value, int | float):
             return value
         self._source.warn(location, "read values that lack their quotes as text")
         return show(value)
-
-    def _dynamic_reference(self, value: Json, location: str) -> None:
-        raise _Unreadable("supported")
-
-    def _reference(self, value: Json, location: str) -> str:
-        if not isinstance(value, str):
-            raise DocumentError(f"{location}: $ref must be a string (in YAML, put it in quotes)")
-        return self.define(*self._source.resolve(value, location.removesuffix("/$ref")))
 
     def _schema_or_boolean(self, value: Json, location: str) -> Schema | bool:
         if isinstance(value, str) and value.lower() in TRUTHS:
@@ -141,7 +213,10 @@ class SchemaReader:
 
     def _schema_map(self, value: Json, location: str) -> dict[str, Schema]:
         if isinstance(value, dict) and isinstance(value.get("$ref"), str):
-            value, location = self._source.mapping(value, location)
+            try:
+                value, location = self._source.follow(value, location)
+            except BrokenReference as problem:
+                raise _Unreadable(f"a map of schemas: {problem}") from None
         if not isinstance(value, dict | None):
             raise _Unreadable("a map of schemas")
         return {str(k): self.read(v, child(location, k)) for k, v in (value or {}).items()}
@@ -202,18 +277,49 @@ class SchemaReader:
             return {"propertyName": value}
         if not isinstance(value, dict) or not isinstance(value.get("propertyName"), str):
             raise _Unreadable("a discriminator with a propertyName")
-        mapping = {}
-        for tag, target, at in self._source.entries(value.get("mapping"), f"{location}/mapping"):
-            try:
-                mapping[tag] = self._mapping_target(str(target), at)
-            except DocumentError:
-                self._source.warn(at, f"{target!r} names no schema")
-                mapping[tag] = str(target)
-        return {"propertyName": value["propertyName"]} | ({"mapping": mapping} if mapping else {})
+        found: Schema = {"propertyName": value["propertyName"]}
+        if entries := self._source.entries(value.get("mapping"), f"{location}/mapping"):
+            found["mapping"] = {tag: self._subtype(str(name), at) for tag, name, at in entries}
+        if "defaultMapping" in value:
+            at = f"{location}/defaultMapping"
+            found["defaultMapping"] = self._subtype(str(value["defaultMapping"]), at)
+        return found
 
-    def _mapping_target(self, target: str, location: str) -> str:
-        component = self._names.get(child(self._components, target))
-        return kw.DEFS + component if component else self._reference(target, location)
+    def _subtype(self, target: str, location: str) -> str:
+        """The reference to what a discriminator names, by a component's name or by a URI."""
+        try:
+            found = self._components.get(target) or self._source.resolve(target, location)
+        except (BrokenReference, DocumentError):
+            self._source.warn(location, f"{target!r} names no schema")
+            return target
+        return self.define(*found)
+
+
+def _label(location: str) -> str:
+    file, _, pointer = location.partition("#")
+    label = pointer.rpartition("/")[2] or file.rpartition("/")[2].rpartition(".")[0]
+    return _UNSAFE_IN_NAME.sub("_", label) or "root"
+
+
+def _set_broken_parts_aside(schema: Schema) -> None:
+    """Take references that lead nowhere out of a union or `allOf`, and note them on the whole.
+
+    Left in, such a branch would admit every value, and so hide any change to the others.
+    """
+    for key in ("allOf", "anyOf", "oneOf"):
+        kept: list[Schema] = []
+        broken: dict[str, str] = {}
+        for part in schema.get(key, ()):
+            names = [n for n in part.get(kw.UNREADABLE, ()) if n.startswith(kw.BROKEN_REFERENCE)]
+            if names and kw.ASSERTIONS.isdisjoint(part):
+                broken |= dict.fromkeys(names, key)
+            else:
+                kept.append(part)
+        if broken:
+            schema[kw.UNREADABLE] = schema.get(kw.UNREADABLE, {}) | broken
+            schema[key] = kept
+            if all(part.get("type") == "null" for part in kept):
+                del schema[key]
 
 
 _Reader = Callable[[SchemaReader, Json, str], Json]
@@ -236,8 +342,6 @@ _READERS: Mapping[str, _Reader] = {
     **dict.fromkeys(kw.NUMBER_BOUNDS, SchemaReader._number),
     **dict.fromkeys(kw.LOWER_COUNTS | kw.UPPER_COUNTS, SchemaReader._count),
     **dict.fromkeys(("uniqueItems", "readOnly", "writeOnly"), _expect(bool, "true or false")),
-    "$ref": SchemaReader._reference,
-    "$dynamicRef": SchemaReader._dynamic_reference,
     "contentSchema": SchemaReader.read,
     "dependentRequired": SchemaReader._names_map,
     "discriminator": SchemaReader._discriminator,
@@ -250,45 +354,6 @@ _READERS: Mapping[str, _Reader] = {
     "type": SchemaReader._type,
     kw.UNREADABLE: _expect(dict, "an object"),
 }
-
-
-def _modernise(node: dict[str, Json]) -> dict[str, Json]:
-    """Respell the keywords of earlier drafts."""
-    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if flag in node and str(node[flag]).lower() in TRUTHS:
-            node = dict(node)
-            if TRUTHS[str(node.pop(flag)).lower()] and bound in node:
-                node[flag] = node.pop(bound)
-    if isinstance(node.get("items"), list):
-        node = dict(node)
-        node["prefixItems"] = node.pop("items")
-        if "additionalItems" in node:
-            node["items"] = node.pop("additionalItems")
-    if isinstance(node.get("dependencies"), dict):
-        node = dict(node)
-        moved: dict[str, dict[str, Json]] = {}
-        for name, needs in node.pop("dependencies").items():
-            key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
-            moved.setdefault(key, {})[name] = needs
-        for key, entries in moved.items():
-            known = node.get(key)
-            node[key] = (known if isinstance(known, dict) else {}) | entries
-    if node.get("type") == "file":
-        return {**node, "format": "binary"}
-    return node
-
-
-def _or_null(schema: Schema) -> Schema:
-    if any(key in schema for key in _IN_PLACE):
-        inner = {k: v for k, v in schema.items() if k in kw.ASSERTIONS or k == "discriminator"}
-        notes = {k: v for k, v in schema.items() if k not in inner}
-        return {**notes, "anyOf": [inner, {"type": "null"}]}
-    if "type" in schema:
-        types = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
-        schema["type"] = list(dict.fromkeys([*types, "null"]))
-    if "enum" in schema and None not in schema["enum"]:
-        schema["enum"] = [*schema["enum"], None]
-    return schema
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,12 @@ DEFS = "#/$defs/"
 
 # Keywords whose value could not be read are kept here, so that a change to one is still noticed.
 UNREADABLE = "x-unreadable"
+# A key there that starts like this is a reference that leads nowhere, so the schema is not known.
+BROKEN_REFERENCE = "$ref "
+
+# Marks a schema that admits null only by `nullable: true` in OpenAPI 3.1 or later. Its author
+# means null to pass, and validators of those versions ignore the keyword.
+DOUBTFUL_NULL = "x-doubtful-null"
 
 ALL_TYPES = frozenset({"null", "boolean", "object", "array", "number", "string"})
 

@@ -1,29 +1,33 @@
 """Following `$ref` through a document and, where the caller allows it, the files beside it."""
 
+import json
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
+from itertools import takewhile
 from typing import TypeAlias
 from urllib.parse import unquote
 
-from ..errors import DocumentError
+from ..errors import DocumentError, MissingFile
 from ..model import Json
+from .pointers import child as child
+from .pointers import pointer_keys as pointer_keys
+from .pointers import step
+from .resources import Index, Scope
 
 # Reads a file, given its path relative to the main document's folder.
 FileReader: TypeAlias = Callable[[str], Json]
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_LAST_KEY = re.compile(r"/(parameters(?=/\d+$)|[^/]*$)")
 TRUTHS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
 
-def child(location: str, key: object) -> str:
-    """The location of `key` below `location`. A location is `file#/json/pointer`."""
-    return f"{location}/{str(key).replace('~', '~0').replace('/', '~1')}"
-
-
-def pointer_keys(pointer: str) -> list[str]:
-    return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
+class BrokenReference(Exception):
+    """A reference leads nowhere. That is a defect of one part, and the rest can still be read."""
 
 
 @dataclass(slots=True)
@@ -32,11 +36,31 @@ class Source:
 
     document: Mapping[str, Json]
     read_file: FileReader | None = None
-    warnings: dict[str, None] = field(default_factory=dict)  # an ordered set
-    _anchors: dict[str, dict[str, str]] = field(default_factory=dict)  # by file
+    version: tuple[int, int] = (3, 1)  # of OpenAPI
+    # What had to be left out, other than in schemas, spelled so that a change to it shows.
+    unread: list[str] = field(default_factory=list)
+    _warnings: dict[str, dict[str, str]] = field(default_factory=dict)  # by kind, then location
+    _roots: dict[str, Json] = field(default_factory=dict)  # of the other files
+    # What a reference leads to wherever it stands in a file, by the reference and the file.
+    _resolved: dict[tuple[str, str], tuple[Json, str]] = field(default_factory=dict)
+    _index: Index = field(default_factory=Index)
+    _indexed: set[str] = field(default_factory=set)
 
-    def warn(self, location: str, problem: str) -> None:
-        self.warnings[f"{location}: {problem}"] = None
+    def warn(self, location: str, problem: str, kind: str = "") -> None:
+        """Warnings of one `kind`, which is the problem itself by default, are given as one."""
+        self._warnings.setdefault(kind or problem, {}).setdefault(location, problem)
+
+    def warnings(self) -> Iterator[str]:
+        for places in self._warnings.values():
+            (location, problem), more = next(iter(places.items())), len(places) - 1
+            others = f" (and in {more:,} more place{'s' * (more > 1)})" if more else ""
+            yield f"{location}: {problem}{others}"
+
+    def skip(self, node: Json, location: str, problem: str) -> None:
+        """Warn of a part that cannot be read, and remember it, so that no change to it is safe."""
+        self.warn(location, problem)
+        key = found[1] if (found := _LAST_KEY.search(location)) else ""
+        self.unread.append(f"{key}: {json.dumps(node, ensure_ascii=False, default=str)}")
 
     def flag(
         self, node: Mapping[str, Json], key: str, location: str, default: bool = False
@@ -47,45 +71,23 @@ class Source:
             return value
         meaning = TRUTHS.get(str(value).lower())
         if meaning is None:
-            self.warn(f"{location}/{key}", "ignored, because it is not true or false")
+            self.skip(value, f"{location}/{key}", "ignored, because it is not true or false")
         return default if meaning is None else meaning
 
-    def resolve(self, reference: str, location: str) -> tuple[Json, str]:
-        """What a reference written at `location` points to, and where that is."""
-        file, _, fragment = reference.partition("#")
-        if file and (self.read_file is None or _URL.match(file)):
-            why = "URLs are never fetched" if _URL.match(file) else "it is outside the document"
-            raise DocumentError(f"{location}: cannot follow $ref {reference!r}: {why}")
-        here = location.partition("#")[0]
-        file = posixpath.join(posixpath.dirname(here), unquote(file)) if file else here
-        file = file and posixpath.normpath(file)
-        try:
-            root = self.read_file(file) if file and self.read_file else self.document
-        except DocumentError as error:
-            raise DocumentError(f"{location}: cannot follow $ref {reference!r}: {error}") from None
-        pointer = unquote(fragment).rstrip("/")
-        if pointer and not pointer.startswith("/"):
-            if file not in self._anchors:
-                self._anchors[file] = _anchors_in(root)
-            pointer = self._anchors[file].get(pointer) or pointer
-        try:
-            return _follow(root, pointer), f"{'' if root is self.document else file}#{pointer}"
-        except LookupError:
-            raise DocumentError(f"{location}: $ref {reference!r} points to nothing") from None
-
     def mapping(self, node: Json, location: str) -> tuple[Mapping[str, Json], str]:
-        """An OpenAPI object other than a schema, with its references followed."""
-        seen = set()
-        while isinstance(node, Mapping) and isinstance(node.get("$ref"), str):
-            if location in seen:
-                raise DocumentError(f"{location}: $ref leads back to itself")
-            seen.add(location)
-            node, location = self.resolve(node["$ref"], location)
-        if isinstance(node, Mapping):
+        """An OpenAPI object other than a schema, with its references followed. Empty if unread."""
+        if type(node) is dict and "$ref" not in node:
             return node, location
-        if node is not None:
-            self.warn(location, "ignored, because it is not an object")
-        return {}, location
+        try:
+            found, at = self.follow(node, location)
+        except BrokenReference as problem:
+            self.skip({"$ref": node["$ref"]}, location, str(problem))
+            return {}, location
+        if isinstance(found, Mapping):
+            return found, at
+        if found is not None:
+            self.skip(found, at, "ignored, because it is not an object")
+        return {}, at
 
     def entries(self, node: Json, location: str) -> list[tuple[str, Json, str]]:
         """The key, value and location of each entry of a map."""
@@ -96,37 +98,128 @@ class Source:
 
     def items(self, node: Json, location: str) -> list[tuple[Json, str]]:
         """The value and location of each item of a list."""
+        if isinstance(node, Mapping) and "$ref" in node:
+            with suppress(BrokenReference):
+                node, location = self.follow(node, location)
         if isinstance(node, list):
             return [(item, f"{location}/{index}") for index, item in enumerate(node)]
         if node is not None:
-            self.warn(location, "ignored, because it is not a list")
+            self.skip(node, location, "ignored, because it is not a list")
         return []
 
+    def follow(self, node: Json, location: str) -> tuple[Json, str]:
+        """The end of a chain of references. Raises `BrokenReference`."""
+        seen = set()
+        # An object under `$ref` is a member of that name, and no reference.
+        while isinstance(node, Mapping) and not isinstance(node.get("$ref", {}), Mapping):
+            if location in seen:
+                raise BrokenReference("$ref leads back to itself")
+            seen.add(location)
+            node, location = self.resolve(node["$ref"], location)
+        return node, location
 
-def _follow(node: Json, pointer: str) -> Json:
-    if pointer and not pointer.startswith("/"):
-        raise LookupError(pointer)
-    for key in pointer_keys(pointer):
-        if isinstance(node, Mapping) and key in node:
-            node = node[key]
-        elif isinstance(node, Mapping | list) and key.isdecimal() and len(key) < 10:
-            node = node[int(key)]
-        else:
-            raise LookupError(pointer)
-    return node
+    def resolve(self, reference: Json, location: str) -> tuple[Json, str]:
+        """What a reference written at `location` points to, and where that is.
+
+        Raises `BrokenReference`, or `DocumentError` if it leads to a file that cannot be used.
+        """
+        if not isinstance(reference, str):
+            raise BrokenReference("$ref must be a string (in YAML, put it in quotes)")
+        key = reference, location.partition("#")[0]
+        if key in self._resolved:
+            return self._resolved[key]
+        target, _, fragment = reference.partition("#")
+        fragment = unquote(fragment).rstrip("/")
+        problem, starts = f"$ref {reference!r} points to nothing", 0
+        # OpenAPI 3.1 resolves against `$id`, and earlier versions against the file. Documents mix
+        # the two, so each version's way is tried first, and then the other.
+        file_first = self.version < (3, 1) or reference.startswith("#/components/")
+        ways = (self._by_identifier, self._by_file)[:: -1 if file_first else 1]
+        for way in (*ways, self._in_any_file):
+            try:
+                if start := way(target, location):
+                    starts += 1
+                    found = self._below(start, fragment, location)
+                    if file_first and way == ways[0] and fragment.startswith("/"):
+                        self._resolved[key] = found
+                    return found
+            except LookupError:
+                continue
+            except MissingFile as error:
+                problem = problem if starts else f"cannot follow $ref {reference!r}: {error}"
+            except DocumentError as error:
+                raise DocumentError(
+                    f"{location}: cannot follow $ref {reference!r}: {error}"
+                ) from None
+        raise BrokenReference(problem)
+
+    def scope(self, location: str) -> Scope:
+        file, _, pointer = location.partition("#")
+        node, scope, tokens = self._root(file), Scope.of_file(file), pointer.split("/")
+        for depth, key in enumerate([*pointer_keys(pointer), None], 1):
+            if isinstance(node, Mapping) and ("$id" in node or "$schema" in node or depth == 1):
+                scope = scope.entering(node, f"{file}#{'/'.join(tokens[:depth])}")
+            try:
+                node = None if key is None else step(node, key)
+            except LookupError:  # a keyword that was respelled
+                break
+        return scope
+
+    def at(self, location: str) -> Json:
+        """Raises `LookupError`."""
+        file, _, pointer = location.partition("#")
+        return reduce(step, pointer_keys(pointer), self._root(file))
+
+    def anchor(self, scope: str, name: str, near: str) -> str:
+        """The location of an anchor. Raises `LookupError`.
+
+        Components without an `$id` share a scope, and may repeat a name. The nearest is meant.
+        """
+        found = self._names().anchors[scope, name]
+        return max(found, key=lambda at: _shared_keys(at, near))
+
+    def _root(self, file: str) -> Json:
+        return self._roots[file] if file else self.document
+
+    def _below(self, start: str, fragment: str, near: str) -> tuple[Json, str]:
+        is_pointer = fragment[:1] in ("", "/")
+        location = start + fragment if is_pointer else self.anchor(start, fragment, near)
+        return self.at(location), location
+
+    def _by_identifier(self, target: str, location: str) -> str | None:
+        scope = self.scope(location)
+        return self._names().resources.get(scope.absolute(target)) if target else scope.location
+
+    def _by_file(self, target: str, location: str) -> str:
+        here = location.partition("#")[0]
+        if not target:
+            return f"{here}#"
+        if _URL.match(target):
+            raise MissingFile("URLs are never fetched")
+        if self.read_file is None:
+            raise MissingFile("it is outside the document")
+        file = posixpath.normpath(posixpath.join(posixpath.dirname(here), unquote(target)))
+        if (root := self.read_file(file)) is self.document:
+            return "#"
+        self._roots[file] = root
+        return f"{file}#"
+
+    def _in_any_file(self, target: str, location: str) -> str | None:
+        """The `$id` may be in a file that the document refers to, and that is not yet read."""
+        while target and (outward := self._names().outward):
+            with suppress(DocumentError):  # If the file is needed, its own `$ref` will say so.
+                self._by_file(*outward.pop())
+        return self._by_identifier(target, location) if target else None
+
+    def _names(self) -> Index:
+        """Built on demand, since most documents refer by pointer alone."""
+        if len(self._indexed) <= len(self._roots):
+            for file in ("", *self._roots):
+                if file not in self._indexed:
+                    self._indexed.add(file)
+                    self._index.add(file, self._root(file))
+        return self._index
 
 
-def _anchors_in(root: Json) -> dict[str, str]:
-    """The JSON Pointer of each `$anchor` and `$dynamicAnchor`, by its name."""
-    anchors: dict[str, str] = {}
-    pending = [(root, "")]
-    while pending:
-        node, pointer = pending.pop()
-        if isinstance(node, Mapping):
-            for name in (node.get("$anchor"), node.get("$dynamicAnchor")):
-                if isinstance(name, str):
-                    anchors.setdefault(name, pointer)
-            pending.extend((value, child(pointer, key)) for key, value in node.items())
-        elif isinstance(node, list):
-            pending.extend((value, child(pointer, key)) for key, value in enumerate(node))
-    return anchors
+def _shared_keys(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first.split("/"), second.split("/"))))

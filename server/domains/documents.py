@@ -12,6 +12,7 @@ from typing import get_args
 from ...contracts.errors import NoExample, refusing_deep_schemas
 from ...contracts.model import Api, Json, Operation, Parameter, Schema, Side
 from ...contracts.openapi.payloads import body_schema, success_status
+from ...contracts.paths import METHODS
 from ...contracts.schema.examples import example
 from ...contracts.schema.schemas import (
     alternatives,
@@ -92,7 +93,7 @@ class _Cutter:
         # A webhook is played as its receiver sees it: an operation like any other.
         path = f"/webhooks/{operation.path.strip('/')}" if operation.outbound else operation.path
         status = success_status(operation)
-        if not _PLAIN_ROUTE.fullmatch(path):
+        if operation.method not in METHODS or not _PLAIN_ROUTE.fullmatch(path):
             return None
         queries = (parameter for parameter in operation.parameters if parameter.location == "query")
         headers = operation.responses[status].headers.values() if status else ()

@@ -96,10 +96,12 @@ def test_twilio_drops_a_form_field_and_breaks_whoever_sends_it(corpus):
 
 def test_adyen_turns_a_version_into_a_list(corpus):
     files = [corpus / "versions/adyen-binlookup" / f"v{v}.yaml" for v in (52, 53, 54)]
-    (change,) = check(*files[:2]).changes
+    changes = check(*files[:2]).changes
+    (change,) = (change for change in changes if change.kind != "base-path-changed")
     assert (change.field[-1], change.renamed_to) == ("threeDS2Version", "threeDS2Versions")
     assert change.verdict == "breaking"
-    assert not check(*files[1:]).breaks
+    breaking = {c.message for c in check(*files[1:]).changes if c.verdict == "breaking"}
+    assert [message.rpartition("/")[2] for message in breaking] == ["v54"]  # only its address
 
 
 def test_every_pact_loads_with_all_of_its_http_interactions(corpus):

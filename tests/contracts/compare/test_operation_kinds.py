@@ -160,12 +160,6 @@ def test_a_prefix_may_move_between_the_server_and_the_paths():
     assert check(base, revision).warnings == ()
 
 
-def test_a_new_base_path_is_warned_of():
-    report = check(*(document(servers=[{"url": url}]) for url in ("/v1", "/v2")))
-    assert report.changes == ()
-    assert "from /v1 to /v2" in report.warnings[0]
-
-
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [

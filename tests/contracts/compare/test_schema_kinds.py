@@ -50,7 +50,7 @@ CHANGES = [
     ("type-narrowed", array(NUMBER), array(INTEGER), B, S),
     ("type-narrowed", obj(additionalProperties=NUMBER), obj(additionalProperties=INTEGER), B, S),
     ("type-narrowed", {"type": ["integer", "boolean"]}, INTEGER, B, S),
-    ("null-refused", text(nullable=True), STRING, B, S),
+    ("null-refused", text(**{"x-nullable": True}), STRING, B, S),
     ("null-refused", {"anyOf": [obj(ID), {"type": "null"}]}, obj(ID), B, S),
     ("format-tightened", STRING, text(format="uuid"), B, S),
     ("format-tightened", whole(format="int64"), whole(format="int32"), B, S),
@@ -93,15 +93,15 @@ CHANGES = [
     ("branch-removed", {"oneOf": [CAT, DOG, BIRD]}, {"oneOf": [CAT, DOG]}, B, S),
     ("branch-removed", {"anyOf": [CAT, DOG]}, CAT, B, S),
     ("default-changed", whole(default=10), whole(default=20), D, S),
-    ("undecidable", text(contentEncoding="base64"), text(contentEncoding="base32"), D, D),
+    ("undecidable", text(contentEncoding="base16"), text(contentEncoding="base32"), D, D),
 ]
 
 RESPELLINGS = [
     (whole(exclusiveMinimum=0), whole(minimum=1)),
     (NUMBER | {"minimum": 0, "exclusiveMinimum": True}, NUMBER | {"exclusiveMinimum": 0}),
-    (text(nullable=True), {"type": ["string", "null"]}),
-    (text(nullable=True), {"oneOf": [{"type": "null"}, STRING]}),
-    ({"allOf": [obj(ID)], "nullable": True}, {"anyOf": [obj(ID), {"type": "null"}]}),
+    (text(**{"x-nullable": True}), {"type": ["string", "null"]}),
+    (text(**{"x-nullable": True}), {"oneOf": [{"type": "null"}, STRING]}),
+    ({"allOf": [obj(ID)], "x-nullable": True}, {"anyOf": [obj(ID), {"type": "null"}]}),
     (obj(ID | {"note": STRING}), {"allOf": [obj({"note": STRING}), obj(ID)]}),
     ({"oneOf": [CAT, DOG, BIRD]}, {"oneOf": [BIRD, CAT, DOG]}),
     ({"oneOf": [CAT, DOG]}, {"anyOf": [CAT, DOG]}),

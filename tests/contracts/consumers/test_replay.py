@@ -80,7 +80,7 @@ CASES = {
         *(reads("id"), {}, "id, which may be absent", [WINDOW]),
     ),
     "response field made nullable": (
-        *(gives(obj(ID)), gives(obj({"id": INTEGER | {"nullable": True}}))),
+        *(gives(obj(ID)), gives(obj({"id": {"type": ["integer", "null"]}}))),
         *(reads("id", type="integer"), reads("id", type=["number", None]), "null", [WINDOW]),
     ),
     "response value added": (
