@@ -3,7 +3,9 @@
 import contextlib
 import json
 import logging
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -17,10 +19,11 @@ from ..agents.policies.local_model import end_tokens
 from .experiment import LOG_NAME
 from .policy import last_checkpoint, load_policy, trainer_arguments
 from .reward import reward_function
+from .rollout_budget import rollout_budget
 from .settings import Settings
 from .shared_prompts import SharedPromptTrainer
 from .states import grpo_rows
-from .tool_environment import ContractTools, form_penalty, tool_rows
+from .tool_environment import form_penalty, tool_rows, tools_class
 
 _WATCHED_STEPS = 10
 _COLLAPSE_SHARE = 0.5
@@ -41,29 +44,40 @@ def grpo_trainer(settings: Settings) -> Iterator[Any]:
         def connect() -> Any:
             return sessions.enter_context(contextlib.closing(open_session(url)))
 
+        def factory(task_name: str) -> Callable[[], object]:
+            offering = tools_class(task_name)
+            return lambda: offering(connect())
+
         warm = settings.warm_dir if settings.warm_examples else None
         model, tokenizer = load_policy(settings, warm)
         if settings.tool_calls:
             rows: Any = tool_rows(settings)
+            budget = rollout_budget(settings, rows, connect(), partial(count_tokens, tokenizer))
+            print(f"A rollout may take {budget} tokens (MAX_ROLLOUT_TOKENS).", file=sys.stderr)
             source: dict[str, Any] = {
-                "environment_factory": lambda: ContractTools(connect()),
-                "reward_funcs": form_penalty,
+                "environment_factory": {name: factory(name) for name in settings.train_tasks},
+                "reward_funcs": partial(form_penalty, max_tokens=budget),
             }
         else:
+            budget = settings.max_completion_tokens
             reward = reward_function(connect(), end_tokens(model, tokenizer))
             rows, source = grpo_rows(settings), {"reward_funcs": reward}
         trainer = SharedPromptTrainer if settings.shares_prompts else GRPOTrainer
         yield trainer(
             model=model,
             processing_class=tokenizer,
-            args=grpo_config(settings),
+            args=grpo_config(settings, budget),
             train_dataset=Dataset.from_list(rows),
             callbacks=[_LogWriter(settings)],
             **source,
         )
 
 
-def grpo_config(settings: Settings) -> Any:
+def count_tokens(tokenizer: Any, messages: Sequence[Mapping[str, Any]]) -> int:
+    return len(tokenizer.apply_chat_template(list(messages), return_dict=False))
+
+
+def grpo_config(settings: Settings, max_tokens: int | None = None) -> Any:
     completions = settings.prompts_per_step * settings.num_generations
     # Unshared, a completion is trained on alone, so that memory depends on one prompt's length.
     batch_size = completions if settings.shares_prompts else 1
@@ -74,7 +88,7 @@ def grpo_config(settings: Settings) -> Any:
         num_generations=settings.num_generations,
         per_device_train_batch_size=batch_size,
         gradient_accumulation_steps=completions // batch_size,
-        max_completion_length=settings.max_completion_tokens,
+        max_completion_length=max_tokens or settings.max_completion_tokens,
         temperature=1.0,
         beta=0.0,
         loss_type="dapo",

@@ -51,6 +51,7 @@ class Settings(BaseModel):
     max_completion_tokens: PositiveInt = 56
     share_prompts: bool = True
     tool_calls: bool = False
+    max_rollout_tokens: PositiveInt | None = None  # with tools. By default, sized from the tasks.
     save_steps: PositiveInt = 10
 
     push_to_hub: bool = False

@@ -8,12 +8,16 @@ pytest.importorskip("trl", reason="needs the `training` extra")
 
 import torch
 from safetensors.torch import load_file
+from transformers.utils import get_json_schema
 from trl import GRPOTrainer
 
 from api_contract_validator.agents.errors import EnvironmentFailure
+from api_contract_validator.agents.oracle import oracle
+from api_contract_validator.server import catalogue, tools
 from api_contract_validator.training import grpo, token_tree
 from api_contract_validator.training.policy import load_policy, trainer_arguments
 from api_contract_validator.training.settings import read_settings
+from api_contract_validator.training.tool_environment import ContractTools, tools_class
 
 pytestmark = pytest.mark.slow
 
@@ -102,12 +106,64 @@ def test_the_tree_samples_from_the_models_own_distribution(tiny):
 
 def test_a_tool_calling_model_trains_on_whole_episodes(tiny, tiny_model, server_url):
     changes = {"base_model": tiny_model(as_tool_calls=True), "tool_calls": True}
-    changes |= {"env_url": server_url, "prompts_per_step": 1, "max_completion_tokens": 24}
+    changes |= {"env_url": server_url, "prompts_per_step": 1, "max_rollout_tokens": 24}
     settings = tiny.model_copy(update=changes)
     grpo.train_grpo(settings)
     assert any(step["tools/call_frequency"] > 0 for step in log(settings))
     assert any(step["signals/false_positive"] < 0 for step in log(settings))
+    assert all(step["share/cut_off"] > 0 for step in log(settings))
     assert weights(settings.grpo_dir).abs().max() > 0
+
+
+def test_trl_plays_the_oracle_to_the_end_within_the_sized_budget(tiny, tiny_model):
+    """Only the model's sampling is scripted. TRL parses, calls the tools and counts tokens."""
+    tasks = ("multi_service_cascade_fix", "validate_nested_objects")
+    changes = {"base_model": tiny_model(as_tool_calls=True), "tool_calls": True}
+    changes |= {"train_tasks": tasks, "train_difficulty": 3, "num_generations": 2}
+    settings = tiny.model_copy(update=changes)
+    with grpo.grpo_trainer(settings) as trainer:
+        tokenizer = trainer.processing_class
+
+        def oracle_turn(prompt_ids, *_, **__):
+            replies = []
+            for ids in prompt_ids:
+                text = tokenizer.decode(ids)
+                (seen,) = {
+                    json.dumps({**each._rollout.observation, "episode_id": ""})
+                    for each in trainer.environments
+                    if tools.briefing(each._rollout.seen[0]) in text
+                }
+                reply = "Finished."
+                if not json.loads(seen)["done"]:
+                    name, arguments = tools.as_call(oracle(json.loads(seen)))
+                    call = json.dumps({"name": name, "arguments": arguments})
+                    reply = f"<tool_call>\n{call}\n</tool_call>"
+                replies.append(tokenizer.encode(reply + tokenizer.eos_token))
+            return replies, None, None
+
+        trainer._generate_single_turn = oracle_turn
+        rows = list(trainer.train_dataset)
+        batch = [next(row for row in rows if row["task_name"] == task) for task in tasks]
+        trainer.model.train()
+        trainer._generate_and_score_completions([row for row in batch for _ in range(2)])
+        logged = trainer._metrics["train"]
+    assert logged["share/cut_off"] == [0]
+    assert 384 < logged["completions/max_length"][0] < trainer.max_completion_length
+    assert all(each._rollout.observation["perfect"] for each in trainer.environments)
+
+
+def test_transformers_reads_each_method_as_the_tool_that_mcp_lists():
+    for task in catalogue.tasks().values():
+        for mode in task.modes:
+            environment = tools_class(task.name, mode)()
+            for tool in tools.tools_of(task.in_mode(mode)):
+                read = get_json_schema(getattr(environment, tool.name))["function"]["parameters"]
+                listed = tool.input_schema
+                assert set(read.get("required", ())) == set(listed["required"])
+                assert {key: field.get("type") for key, field in read["properties"].items()} == {
+                    key: field.get("type") for key, field in listed["properties"].items()
+                }
+                assert get_json_schema(getattr(ContractTools(), tool.name))
 
 
 def test_the_gpu_preset_steps_in_four_bits_on_a_tiny_model(tiny, monkeypatch):

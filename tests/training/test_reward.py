@@ -170,7 +170,7 @@ def test_tools_play_a_whole_cascade():
     assert "AnalyticsETL" in tools.reset(**CASCADE, prompt=[])
     assert "Constraints:" in tools.trace_impact(AFFECTED)
     assert "has ended" in tools.propose_fix("field_alias", {"aliases": {"email": "email_address"}})
-    assert "has ended" in tools.hint()
+    assert "has ended" in tools.done()
     assert tools.get_reward() == 4.4
 
 
