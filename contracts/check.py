@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from .compare import find_edits
@@ -18,6 +19,7 @@ from .reporting.report import FAILS, VERDICTS, FailOn, Report
 
 if TYPE_CHECKING:
     from .consumers.declarations import Consumer
+    from .fixing.amendment import Amendment
 
 Document: TypeAlias = StrPath | Mapping[str, Json] | Api
 Consumers: TypeAlias = "StrPath | Iterable[StrPath | Consumer]"
@@ -80,6 +82,31 @@ def verify(
     report = with_impact(Report((), api.warnings, revision=api), api, api, sources)
     report = replace(report, fail_on="depends" if strict else "consumers")
     return report if accept is None else with_accepted(report, accept, today or _today())
+
+
+@refusing_deep_schemas()
+def amend(
+    base: Document,
+    revision: Document,
+    consumers: Consumers = (),
+    *,
+    fail_on: FailOn = "breaking",
+    accept: StrPath | None = None,
+    allow_sunset: bool = False,
+    today: date | None = None,
+) -> "Amendment":
+    """The revision with what fails undone, so that `check` passes it with these same arguments.
+
+    Raises `NoFix` if there is nothing to fix or no fix is found, and `DocumentError`.
+    """
+    from .consumers.files import load_consumers
+    from .fixing.amendment import amendment
+
+    loaded = load_consumers(as_sources(consumers)).consumers
+    judge = partial(
+        check, as_api(base), fail_on=fail_on, accept=accept, allow_sunset=allow_sunset, today=today
+    )
+    return amendment((base, revision), judge(revision, loaded), loaded, lambda d: judge(d, loaded))
 
 
 def as_api(document: Document) -> Api:

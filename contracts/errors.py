@@ -12,6 +12,10 @@ class MissingFile(DocumentError):
     """A file does not exist, as opposed to one that exists and cannot be used."""
 
 
+class NoFix(ValueError):
+    """No amended document that passes the check was found. The message says why."""
+
+
 class NoExample(ValueError):
     """No value that satisfies a schema was found. One may still exist."""
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -18,7 +17,6 @@ from ..values import show
 
 _ID = re.compile(r"(?P<consumer>consumer-)?[0-9a-f]{12}")
 _KEYS = ("id", "what", "reason", "expires")
-_NO_ENTRY = re.compile(rb"(?m)^\s*(#.*|---)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +30,10 @@ class Entry:
 def load_entries(path: StrPath) -> tuple[Entry, ...]:
     """The entries of an accept file. Raises `DocumentError`, which names the line."""
     file = read_file(path)
-    with suppress(UnicodeDecodeError):  # which `parse` reports
-        if not _NO_ENTRY.sub(b"", file.text.encode()).strip():
-            return ()
     # As a number, the id 012345678901 would lose its zero.
-    data = parse(file, lambda keys: True)
+    data = parse(file, lambda keys: True) if file.content.strip() else None
+    if not data:
+        return ()
     if not isinstance(data, list):
         raise DocumentError(f"{file.name}: it should be a list, each entry starting with '- id:'")
     return tuple(_entry(item, Position.of(file, f"/{n}")) for n, item in enumerate(data))

@@ -2,18 +2,20 @@
 
 import os
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import DocumentError
+from ..errors import DocumentError, NoFix
 
 if TYPE_CHECKING:
+    from ..fixing.amendment import Amendment
     from ..reporting.report import Report
 
 EXIT_BREAKS = 1
@@ -74,6 +76,14 @@ def check(
     output: _Format = Format.TEXT,
     write: _Write = None,
     everything: _All = False,
+    amended: Annotated[
+        Path | None,
+        typer.Option(help="Write the revision here, amended so that it passes.", metavar="FILE"),
+    ] = None,
+    overlay: Annotated[
+        Path | None,
+        typer.Option(help="Write those amendments here, as an OpenAPI Overlay.", metavar="FILE"),
+    ] = None,
 ) -> None:
     """List what changed between two Swagger or OpenAPI documents.
 
@@ -85,18 +95,20 @@ def check(
     if fail_on is FailOn.CONSUMERS and not sources:
         raise typer.BadParameter("--fail-on consumers needs --consumers")
     with _exiting_on_errors():
+        from ..check import amend
         from ..check import check as check_change
 
-        report = check_change(
-            base,
-            revision,
-            sources,
-            fail_on=fail_on.value,
-            accept=accept,
-            allow_sunset=allow_sunset,
-            today=today.date() if today else None,
-        )
+        policy: dict[str, Any] = {
+            "fail_on": fail_on.value,
+            "accept": accept,
+            "allow_sunset": allow_sunset,
+            "today": today.date() if today else None,
+        }
+        report = check_change(base, revision, sources, **policy)
+        _refuse_overwriting(report, [amended, overlay, *(path for _, path in files)])
         _publish(report, output, files, everything)
+        if amended or overlay:
+            _write_fix(partial(amend, base, revision, sources, **policy), amended, overlay)
     raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
 
 
@@ -125,6 +137,7 @@ def verify(
 
         day = today.date() if today else None
         report = verify_consumers(document, sources, strict=strict, accept=accept, today=day)
+        _refuse_overwriting(report, [path for _, path in files])
         _publish(report, output, files, everything)
     raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
 
@@ -171,12 +184,46 @@ def _tell(line: str) -> None:
     typer.echo(printable(line), err=True)
 
 
+def _refuse_overwriting(report: "Report", outputs: Sequence[Path | None]) -> None:
+    """An amended document has lost the comments of its source, so it never replaces that."""
+    apis = filter(None, (report.base, report.revision))
+    inputs = {os.path.realpath(file.path) for api in apis for file in api.files.values()}
+    for path in outputs:
+        if path and os.path.realpath(path) in inputs:
+            raise DocumentError(f"{path}: it is one of the documents, so write to another file")
+
+
+def _write_fix(
+    amend: "Callable[[], Amendment]", amended: Path | None, overlay: Path | None
+) -> None:
+    from ..fixing.overlay import overlay as as_overlay
+    from ..fixing.writing import text_for
+
+    try:
+        fix = amend()
+    except NoFix as reason:
+        _tell(f"no fix was written: {reason}")
+        return
+    if amended:
+        _write(amended, text_for(amended, fix.amended))
+        _tell(f"wrote {amended}, which passes this check")
+    if overlay:
+        _write(overlay, text_for(overlay, as_overlay(fix.revision, fix.amended)))
+        _tell(f"wrote {overlay}, with which the revision passes this check")
+    for name in fix.restored:
+        _tell(f"{name} is as the base had it, without what the revision adds")
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
 def _publish(
     report: "Report", output: Format, files: Sequence[tuple[Format, Path]], everything: bool
 ) -> None:
     for form, path in files:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(_rendered(report, form, everything) + "\n", encoding="utf-8")
+        _write(path, _rendered(report, form, everything) + "\n")
     # UTF-8, whatever a Windows pipe would choose.
     typer.echo(_rendered(report, output, everything).encode())
 

@@ -8,7 +8,7 @@ from ..consumers.binding import bind
 from ..consumers.declarations import Consumer
 from ..consumers.files import Origin, load_consumers
 from ..consumers.release import Release, assess
-from ..consumers.replay import operations_of, replay, replay_call
+from ..consumers.replay import Failure, operations_of, replay, replay_call
 from ..consumers.standing import Problem, listed_calls, problems_of, settled
 from ..migration import STRATEGIES, Migration, PatchFaultError, left_broken, read_patch
 from ..model import Api, Json
@@ -69,7 +69,7 @@ def best_patch(release: Release, strategy: str) -> StrategyResult:
     """The patch for only those changes that help by themselves or, if that fails, for all."""
     candidates = [release.changes]
     if STRATEGIES[strategy].amends:
-        candidates.insert(0, tuple(c for c in release.changes if _helps(release, strategy, c)))
+        candidates.insert(0, helpful_changes(release, strategy))
     results = [
         StrategyResult(strategy, attempt[0], left_broken(release, attempt[1]))
         for changes in candidates
@@ -77,6 +77,10 @@ def best_patch(release: Release, strategy: str) -> StrategyResult:
     ]
     without_patch = StrategyResult(strategy, None, release.affected)
     return min(results, key=lambda result: len(result.left_broken), default=without_patch)
+
+
+def helpful_changes(release: Release, strategy: str) -> tuple[Change, ...]:
+    return tuple(change for change in release.changes if _helps(release, strategy, change))
 
 
 def _attempt(
@@ -99,10 +103,10 @@ def _helps(release: Release, strategy: str, change: Change) -> bool:
         failures = [f for f in caused if change.operation in operations_of(calls[f.call])]
         api = attempt[1].served(consumer) or release.revision
         left = {
-            (index, read, cause)
+            Failure(index, *fault)
             for index in {failure.call for failure in failures}
-            for read, cause, _ in replay_call(calls[index], api)
+            for fault in replay_call(calls[index], api)
         }
-        if any((failure.call, failure.read, failure.cause) not in left for failure in failures):
+        if not all(failure.among(left) for failure in failures):
             return True
     return False

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from api_contract_validator.cli import app
 
-from .builders import INTEGER, STRING, consumer, document, enum, gives, obj
+from ..builders import INTEGER, STRING, consumer, document, enum, gives, obj
 
 NOTED, BARE = obj({"id": INTEGER}, {"note": STRING}), obj({"id": INTEGER})
 
@@ -93,3 +93,59 @@ def test_it_never_imports_openenv(save):
     )
     imported = {line.split()[-1] for line in result.stderr.decode().splitlines()}
     assert imported & {"openenv", "gradio", "jsonschema_rs"} == {"jsonschema_rs"}
+
+
+@pytest.mark.parametrize("error", [KeyError("ours"), MemoryError(), BaseException("a panic")])
+def test_a_crash_is_never_taken_for_a_verdict(run, monkeypatch, error):
+    def crash(*_):
+        raise error
+
+    monkeypatch.setattr("api_contract_validator.contracts.check.find_edits", crash)
+    result = run(BARE, BARE)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "crashed, so nothing was judged" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--fail-on", "consumers"],
+        ["--consumers", ""],
+        ["--accept", "gone.yaml"],
+        ["--write", "pdf=report.pdf"],
+        ["--write", "json=."],
+        ["--amended", "new.json"],
+    ],
+)
+def test_options_that_cannot_be_followed_exit_with_2(run, monkeypatch, tmp_path, options):
+    monkeypatch.chdir(tmp_path)
+    assert run(BARE, obj(), *options).exit_code == 2
+    assert json.loads((tmp_path / "new.json").read_text()) == document(gives(obj()))
+
+
+def test_verify(save):
+    api = save("api.json", document(gives(NOTED)))
+
+    def code(field, *options):
+        shop = save("shop.json", reader("Shop", field))
+        arguments = ["verify", str(api), "--consumers", str(shop), *options]
+        return CliRunner().invoke(app, arguments).exit_code
+
+    assert [code("id", "--strict"), code("note"), code("note", "--strict")] == [0, 0, 1]
+    assert code("gone") == 1
+    assert CliRunner().invoke(app, ["verify", str(api)]).exit_code == 2
+
+
+def test_a_fix_is_written_and_passes(run, tmp_path):
+    amended, overlay = tmp_path / "out/amended.yaml", tmp_path / "overlay.json"
+    result = run(BARE, obj({"key": STRING}), "--amended", amended, "--overlay", overlay)
+    assert result.exit_code == 1
+    assert json.loads(overlay.read_text())["overlay"] == "1.0.0"
+    arguments = ["check", str(tmp_path / "old.json"), str(amended)]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+
+
+def test_no_fix_is_written_for_a_change_that_passes(run, tmp_path):
+    result = run(BARE, NOTED, "--amended", tmp_path / "amended.yaml")
+    assert (result.exit_code, (tmp_path / "amended.yaml").exists()) == (0, False)
+    assert result.stderr == "no fix was written: the check passes as it is\n"
