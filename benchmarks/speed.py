@@ -4,7 +4,8 @@
 
 Eight WebSocket sessions each play one reset on a fresh seed to nine steps, with logging on. In a
 round the servers play in the order ours, baseline, baseline, ours, so that a drift in the machine's
-speed favours neither. Each figure is a median over rounds.
+speed favours neither. Each figure is a median over rounds. The ratio by server CPU divides the
+baseline's processor time by ours, so it leaves out the client and most of what else is running.
 """
 
 import argparse
@@ -128,14 +129,15 @@ def compare(task: str, ours: Server, null: Server, count: int, idle: list[Script
 
 def print_ratios(results: dict[str, list[Round]]) -> None:
     baseline = [null for rounds in results.values() for _, null in rounds]
-    rows = [["baseline", "1", "", *_cells(baseline)]]
+    rows = [["baseline", "1", "", "1", *_cells(baseline)]]
     for task, rounds in results.items():
         ratios = [ours.per_second / null.per_second for ours, null in rounds]
         target = PAYLOAD_TARGET if catalogue.tasks()[task].kind == PAYLOAD else OTHER_TARGET
-        spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
         outcome = f"{target}, {verdict(median(ratios) >= target)}"
-        rows.append([f"`{task}`", spread, outcome, *_cells([ours for ours, _ in rounds])])
-    measures = ["Messages/s", "Server CPU µs/message", "Reply bytes"]
+        by_cpu = [null.cpu_microseconds / ours.cpu_microseconds for ours, null in rounds]
+        cells = _cells([ours for ours, _ in rounds])
+        rows.append([f"`{task}`", _spread(ratios), outcome, _spread(by_cpu), *cells])
+    measures = ["Ratio by server CPU", "Messages/s", "Server CPU µs/message", "Reply bytes"]
     print_table(["Task", "Ratio to baseline", "Target", *measures], rows)
 
 
@@ -174,6 +176,10 @@ def main() -> None:
     costs = {task: in_process(task, fresh_scripts(task, 48)) for task in tasks}
     rows = [[f"`{task}`", *(f"{cost:,.0f}" for cost in costs[task])] for task in tasks]
     print_table(["Task, in process", "Reset µs", "Step µs"], rows)
+
+
+def _spread(ratios: list[float]) -> str:
+    return f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def _cells(works: list[Work]) -> list[str]:
