@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, MutableSequence, Sequence
 from itertools import accumulate
+from math import floor
 from random import Random
 from typing import TypeVar
 
@@ -21,25 +22,25 @@ class RandomSource:
         self.random: Callable[[], float] = Random(seed).random
 
     def randint(self, low: int, high: int) -> int:
-        return low + int(self.random() * (high - low + 1))
+        return low + floor(self.random() * (high - low + 1))
 
     def below(self, limit: int) -> int:
-        return int(self.random() * limit)
+        return floor(self.random() * limit)
 
     def choice(self, options: Sequence[T]) -> T:
-        return options[int(self.random() * len(options))]
+        return options[floor(self.random() * len(options))]
 
     def choices(self, options: Sequence[T], count: int) -> list[T]:
         random, size = self.random, len(options)
-        return [options[int(random() * size)] for _ in range(count)]
+        return [options[floor(random() * size)] for _ in range(count)]
 
     def weighted(self, options: Sequence[T], weights: Sequence[float]) -> T:
         steps = list(accumulate(weights))
         return options[bisect(steps, self.random() * steps[-1])]
 
     def sample(self, options: Sequence[T], count: int) -> list[T]:
-        random, left = self.random, list(options)
-        return [left.pop(int(random() * len(left))) for _ in range(count)]
+        random, left, size = self.random, list(options), len(options)
+        return [left.pop(floor(random() * n)) for n in range(size, size - count, -1)]
 
     def shuffled(self, options: Sequence[T]) -> list[T]:
         return self.sample(options, len(options))

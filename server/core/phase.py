@@ -1,10 +1,9 @@
 """The state of one phase of an episode. It is frozen: playing a move gives a new one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
-from pydantic_core import to_json
+import msgspec
 
 from ...contracts.model import Json
 from ..rubric import Signal
@@ -28,7 +27,7 @@ def encode_scene(**fields: Json) -> bytes:
     They are kept encoded so that no step serialises them again, and so that a caller who edits
     an observation cannot reach into the episode.
     """
-    return to_json({**EMPTY_SCENE, **fields})
+    return msgspec.json.encode({**EMPTY_SCENE, **fields})
 
 
 class Phase(Protocol):
@@ -59,8 +58,7 @@ class Phase(Protocol):
         """The phase's fields of the state. Clients read them, so they hold no answers."""
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(msgspec.Struct, frozen=True):
     """What a move did."""
 
     phase: Phase

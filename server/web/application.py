@@ -32,6 +32,8 @@ from .stores.store import Store
 # OpenEnv's HTTP routes forget the episode between calls, its /ws serialises all of every
 # observation, and its /mcp has no handshake for an MCP client. Ours speak the same protocol.
 _REPLACED_ROUTES = ("/reset", "/step", "/state", "/schema", "/metadata", "/ws", "/mcp")
+# At Python's default, a collection runs in most resets, over objects that are about to be freed.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def build_app(settings: Settings, environment: Callable[[], ValidatorEnvironment]) -> FastAPI:
@@ -49,6 +51,7 @@ def build_app(settings: Settings, environment: Callable[[], ValidatorEnvironment
         for family in catalogue.registry().families:
             family.warm_up()
         gc.freeze()  # or each full collection would walk all that OpenEnv imports, and stall steps
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self_test = asyncio.create_task(asyncio.to_thread(grader.status))
         yield
         await self_test

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import NamedTuple
 
+import msgspec
+from msgspec.structs import replace
 from pydantic_core import from_json, to_json
 
 from ...contracts.model import Json
@@ -16,8 +17,11 @@ from .stock import StockEnvironment
 
 _BESIDE_THE_OBSERVATION = ("reward", "done")
 
+# For plain JSON values it is several times as fast as pydantic's.
+_encode = msgspec.json.Encoder().encode
 
-class Reply(NamedTuple):
+
+class Reply(msgspec.Struct, frozen=True):
     """OpenEnv's `{observation, reward, done}`. Replies share the scene, so keeping one is cheap."""
 
     fields: bytes  # a JSON object
@@ -27,9 +31,9 @@ class Reply(NamedTuple):
 
     def encode(self, opening: bytes = b"", closing: bytes = b"") -> bytes:
         """Joined in one go with what surrounds it, so that the scene is copied once."""
-        fields, scene, reward, done = self
+        fields, scene, reward = self.fields, self.scene, _encode(self.reward)
         observation = (fields,) if scene is None else (fields[:-1], b",", memoryview(scene)[1:])
-        outcome = b',"reward":%b,"done":%b}' % (to_json(reward), b"true" if done else b"false")
+        outcome = b',"reward":%b,"done":%b}' % (reward, b"true" if self.done else b"false")
         return b"".join((opening, b'{"observation":', *observation, outcome, closing))
 
     def observation(self) -> dict[str, Json]:
@@ -37,7 +41,7 @@ class Reply(NamedTuple):
         return {**from_json(self.encode())["observation"], "reward": self.reward, "done": self.done}
 
 
-class Played(NamedTuple):
+class Played(msgspec.Struct, frozen=True):
     """One call that the environment answered."""
 
     before: Episode | None  # None if the call began the episode
@@ -54,7 +58,7 @@ async def reset(environment: ValidatorEnvironment, options: Mapping[str, Json]) 
         if "self" in options:  # Python could not pass this one on, so it is refused here.
             read_options({"self": None}, ())
         observation = await environment.reset_async(**_lent(environment, options))
-        return _played(environment, None, None, observation)._replace(options=options)
+        return replace(_played(environment, None, None, observation), options=options)
     except BaseException:
         environment.episode = before  # A subclass may fail after its base class has reset.
         raise
@@ -84,7 +88,7 @@ async def first_step(
     options = {"task_name": task_name, "episode_id": episode_id}
     await reset(environment, options)
     try:
-        return (await step(environment, action))._replace(before=None, options=options)
+        return replace(await step(environment, action), before=None, options=options)
     except BaseException:
         environment.episode = None  # A refused step leaves no episode behind.
         raise
@@ -105,12 +109,12 @@ def _played(
         raise TypeError(f"{type(environment).__name__}.reset must call super().reset.")
     if type(environment) is StockEnvironment:
         fields = vars(observation).copy()
-        del fields["reward"], fields["done"]
-        encoded, scene = to_json(fields), after.phase.scene
+        reward, done = fields.pop("reward"), fields.pop("done")
+        reply = Reply(_encode(fields), after.phase.scene, reward, done)
     else:
         left_out = {*_BESIDE_THE_OBSERVATION, *(() if observation.metadata else ("metadata",))}
-        encoded, scene = observation.model_dump_json(exclude=left_out).encode(), None
-    reply = Reply(encoded, scene, observation.reward, observation.done)
+        encoded = observation.model_dump_json(exclude=left_out).encode()
+        reply = Reply(encoded, None, observation.reward, observation.done)
     return Played(before, action, after, observation, reply)
 
 

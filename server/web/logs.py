@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
 from pydantic_core import to_json
 
 from ...contracts.model import Json
@@ -33,7 +34,7 @@ class EpisodeLog:
             output.close()
 
     def record(self, played: Played) -> None:
-        before, action, after, observation = played[:4]
+        before, action, after = played.before, played.action, played.after
         if before is None:
             start = _record("episode_start", after) | vars(after.options)
             self._write(
@@ -41,7 +42,7 @@ class EpisodeLog:
             )
         if action is None or (before and before.done):
             return
-        step = _record("step", after)
+        step, observation = _record("step", after), played.observation
         step["step"] = observation.step_count
         step["phase"] = (before or after).rules.name
         step["action"] = action
@@ -82,4 +83,8 @@ def _record(event: str, episode: Episode) -> dict[str, Json]:
 
 
 def _encode(record: Mapping[str, Json]) -> bytes:
+    """The faster encoder escapes nothing outside ASCII, and would write NaN as null."""
+    line = msgspec.json.encode(record)
+    if line.isascii() and line.count(b"null") == list(record.values()).count(None):
+        return line
     return to_json(record, inf_nan_mode="strings", ensure_ascii=True)

@@ -1,6 +1,7 @@
 """Run the app under uvicorn."""
 
 import contextlib
+import struct
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +23,7 @@ _READABLE_EXCESS = 4
 _FLUSH_SECONDS = 5
 _PARSED_IN_ONE_TURN = 8192  # bytes
 _OTHER_OPEN_FILES = 4096  # HTTP connections, clients being refused, the grader
+_WHOLE_TEXT = 0x81  # a frame's first byte
 
 
 class FinishingWebSocket(WebSocketsSansIOProtocol):
@@ -81,13 +83,12 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
             self._count_reply()
 
     async def _send_text(self, text: bytes) -> None:
-        """ASGI's `send` takes a string, so a long reply would be decoded and encoded again."""
+        """ASGI's `send` would decode a long reply, encode it again, and then copy it twice."""
         if not self.writable.is_set():
             await self.writable.wait()
         if self.close_sent or self.transport.is_closing():
             raise ClientDisconnected
-        self.conn.send_text(text)
-        self.transport.write(b"".join(self.conn.data_to_send()))
+        self.transport.writelines((_text_header(len(text)), text))
         self._count_reply()
 
     def _count_reply(self) -> None:
@@ -102,6 +103,15 @@ class FinishingWebSocket(WebSocketsSansIOProtocol):
         # A closing transport waits until its buffer is sent, which is for ever if nobody reads.
         if self.transport.get_write_buffer_size():
             self.loop.call_later(_FLUSH_SECONDS, self.transport.abort)
+
+
+def _text_header(size: int) -> bytes:
+    """Of a whole, unmasked text frame (RFC 6455, section 5.2). This server never compresses."""
+    if size < 126:
+        return struct.pack("!BB", _WHOLE_TEXT, size)
+    if size < 2**16:
+        return struct.pack("!BBH", _WHOLE_TEXT, 126, size)
+    return struct.pack("!BBQ", _WHOLE_TEXT, 127, size)
 
 
 def allow_open_files(wanted: int) -> None:

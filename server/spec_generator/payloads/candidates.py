@@ -1,7 +1,8 @@
 """The pairs in one payload. Each is written matched, and crossing it changes the payload only."""
 
-from dataclasses import dataclass
 from typing import Final
+
+from msgspec import Struct
 
 from ....contracts.model import Json
 from ....contracts.paths import FieldPath
@@ -20,8 +21,7 @@ _ANY_NAME = "<name>"
 )
 
 
-@dataclass(slots=True, eq=False)
-class ValueCandidate:
+class ValueCandidate(Struct, eq=False):
     """A field that holds one of its pair's two values."""
 
     row: Row
@@ -39,8 +39,7 @@ class ValueCandidate:
         return Violation(self.path, case.violation_type, case.description)
 
 
-@dataclass(slots=True, eq=False)
-class NameCandidate:
+class NameCandidate(Struct, eq=False):
     """Two names, of which the row has one, and the schema requires or declares one."""
 
     row: Row

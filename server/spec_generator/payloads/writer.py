@@ -5,6 +5,7 @@ times faster than building them. Names need no escaping: templates have plain on
 """
 
 from collections.abc import Iterable
+from math import floor
 
 from ....contracts.model import Json
 from ....contracts.paths import FieldPath
@@ -107,8 +108,8 @@ class Writer:
                 row, path = rows[0]
             elif count:
                 for row, _ in rows:
-                    row[name] = case.neutral[int(random() * len(case.neutral))]
-                row, path = rows[int(random() * count)]
+                    row[name] = case.neutral[floor(random() * len(case.neutral))]
+                row, path = rows[floor(random() * count)]
             else:
                 continue  # a branch of a union that the payload does not take
             row[name] = case.matched
@@ -140,7 +141,7 @@ class Writer:
                 deck = cases.by_any_of
             elif random() < self._style.type_share:
                 deck = of_type
-        return deck[int(random() * len(deck))]
+        return deck[floor(random() * len(deck))]
 
     def _take(self, own: list[ValueCandidate], count: int) -> list[ValueCandidate]:
         """Remove so many fields from the value pairs, or none, to make a pair of names of them."""

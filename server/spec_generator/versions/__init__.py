@@ -230,10 +230,10 @@ def _deal(
     queue = sorted(rng.shuffled(drawn), key=attrgetter("edit.scarce"), reverse=True)
     edited, found = [], []
     for case in queue:
-        edit, offered = case.edit, free[case.side][case.location]
-        fits = edit.fits
+        offered = free[case.side][case.location]
+        fits, changes_names = case.edit.fits, case.edit.changes_names
         for site in offered:
-            if fits(site) and not (edit.changes_names and (site.side, site.holder) in renaming):
+            if fits(site) and not (changes_names and (site.side, site.holder) in renaming):
                 break
         else:
             stand_in = _stand_in(case.side, faulty=breaks(case))
@@ -241,7 +241,7 @@ def _deal(
             queue.append(stand_in)
             continue
         offered.remove(site)
-        if edit.changes_names:
+        if changes_names:
             renaming.add((site.side, site.holder))
         site.versions = case.draw(site, rng)
         edited.append(site)

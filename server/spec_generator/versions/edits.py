@@ -1,7 +1,10 @@
 """Edits to one field. An edit knows neither its side nor whether it breaks anything."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import floor
+
+from msgspec.structs import replace
 
 from ....contracts.model import Json, Schema
 from ....contracts.paths import ITEMS
@@ -52,7 +55,7 @@ def declare(site: FieldSite, rng: RandomSource, mirrored: bool) -> Field:
     elif kind != "string":
         scales = _TYPE_SCALES[kind == "integer" and "multipleOf" not in schema][in_body]
         if scales:
-            scale = scales[int(random() * len(scales))]
+            scale = scales[floor(random() * len(scales))]
             if wide_type or scale is _width:  # The narrow end of the others is the schema itself.
                 schema = scale(schema)[wide_type]
     described = random() < _DESCRIBED_SHARE and template.about
@@ -70,8 +73,7 @@ def declare_unchanged(sites: list[FieldSite], rng: RandomSource) -> None:
 
 
 def _noted(field: Field, **notes: Json) -> Field:
-    notes = field.notes | notes
-    return Field(field.name, field.schema, field.required, field.nullable, field.many, notes)
+    return replace(field, notes=field.notes | notes)
 
 
 def _without(schema: Schema, keyword: str) -> Schema:

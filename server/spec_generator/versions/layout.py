@@ -1,9 +1,11 @@
 """The operations and fields that a pair of versions has, chosen before any edit is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from ....contracts.model import Json, Schema, Side
 from ....contracts.paths import ITEMS
@@ -33,8 +35,8 @@ class Size(NamedTuple):
     composition: bool = False  # `$ref`, `allOf`, `anyOf` and `oneOf`
 
 
-@dataclass(slots=True)
-class Field:
+# A scenario builds hundreds of these, and a `Struct` is built several times as fast as a dataclass.
+class Field(Struct, gc=False):
     """A property, parameter or header as one version declares it.
 
     An edit may set its attributes, but its dicts are shared and never edited.
@@ -49,8 +51,7 @@ class Field:
     null_by_any_of: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class FieldSite:
+class FieldSite(Struct, eq=False, gc=False):
     """A place where the versions may differ. An edit fills in `versions`."""
 
     template: Template
@@ -69,8 +70,7 @@ class FieldSite:
         return f"{self.holder}.{self.template.name}"
 
 
-@dataclass(slots=True)
-class Part:
+class Part(Struct):
     """An object: a whole body, or one nested in it."""
 
     template: Template
@@ -94,8 +94,7 @@ class Frame(NamedTuple):
     envelope: str = ""
 
 
-@dataclass(slots=True, eq=False)
-class Operation:
+class Operation(Struct, eq=False):
     endpoint: Endpoint
     frames: tuple[Frame | None, Frame | None]  # None in a version that lacks the operation
     # It picks each field's declaration. A scenario has one, so a field's limits agree everywhere.

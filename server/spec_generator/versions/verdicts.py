@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from pydantic_core import from_json, to_json
 
 from ....contracts.model import Json
@@ -55,7 +55,7 @@ _EXAMPLES = (
 _UNION = Body(Template("Choice", tag="kind"), tuple(Body(Template(tag), ()) for tag in "abc"))
 
 
-class Fault(NamedTuple):
+class Fault(Struct, frozen=True):
     finding: Finding
     other_names: list[str]
 
@@ -166,9 +166,9 @@ def _worded(before: Json, after: Json) -> str:
 def index_faults(faults: list[Fault]) -> dict[FieldPath, Finding]:
     """What `index_findings` gives, without reading an operation's name for each of its fields."""
     by_place = {_place(fault.finding.field_path): fault.finding for fault in faults}
-    for finding, other_names in faults:
-        for path in other_names:
-            by_place.setdefault(_place(path), finding)
+    for fault in faults:
+        for path in fault.other_names:
+            by_place.setdefault(_place(path), fault.finding)
     return by_place
 
 
