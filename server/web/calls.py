@@ -32,9 +32,10 @@ class Reply(msgspec.Struct, frozen=True):
     def encode(self, opening: bytes = b"", closing: bytes = b"") -> bytes:
         """Joined in one go with what surrounds it, so that the scene is copied once."""
         fields, scene, reward = self.fields, self.scene, _encode(self.reward)
-        observation = (fields,) if scene is None else (fields[:-1], b",", memoryview(scene)[1:])
-        outcome = b',"reward":%b,"done":%b}' % (reward, b"true" if self.done else b"false")
-        return b"".join((opening, b'{"observation":', *observation, outcome, closing))
+        end = b',"reward":%b,"done":%b}%b' % (reward, b"true" if self.done else b"false", closing)
+        if scene is None:
+            return b"".join((opening, b'{"observation":', fields, end))
+        return b"".join((opening, b'{"observation":', fields[:-1], b",", memoryview(scene)[1:], end))
 
     def observation(self) -> dict[str, Json]:
         """As a client reads it, with `reward` and `done`."""

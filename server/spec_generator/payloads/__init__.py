@@ -97,8 +97,8 @@ class PayloadTask:
         )
         require(len(scene) <= _MAX_BYTES, "its schemas are too long")
         by_place = {
-            v.path: Finding(format_path(v.path), v.violation_type, v.description)
-            for v in violations
+            path: Finding(format_path(path), violation_type, description)
+            for path, violation_type, description in violations
         }
         hint_order = shuffled_later([*by_place, *[c.path for c in candidates]], rng)
         return Puzzle(scene, tuple(by_place.values()), by_place, hint_order)

@@ -12,6 +12,7 @@ from .cases import Case
 
 ABSENT: Final = object()  # as a value: the payload leaves the field out
 Row = dict[str, Json]  # one object of the payload
+Crossed = tuple[FieldPath, str, str]  # the violation's path, type and description
 
 # The engine's verdicts on a missing field and on an extra one differ only in the field's name.
 _ANY_NAME = "<name>"
@@ -33,10 +34,10 @@ class ValueCandidate(Struct, eq=False):
     def path(self) -> FieldPath:
         return (*self.row_path, self.field.name, *self.case.item)
 
-    def cross(self) -> Violation:
+    def cross(self) -> Crossed:
         case = self.case
         self.row[self.field.name] = case.crossed
-        return Violation(self.path, case.violation_type, case.description)
+        return self.path, case.violation_type, case.description
 
 
 class NameCandidate(Struct, eq=False):
@@ -54,7 +55,7 @@ class NameCandidate(Struct, eq=False):
         """While matched: the name that would be reported if the other schema were shown."""
         return (*self.row_path, self.other if self.other_is_declared else self.expected)
 
-    def cross(self) -> Violation:
+    def cross(self) -> Crossed:
         self.row[self.expected], self.row[self.other] = ABSENT, self.other_value
         if self.other_is_declared:
             return _named(_MISSING, self.row_path, self.expected)
@@ -64,6 +65,6 @@ class NameCandidate(Struct, eq=False):
 Candidate = ValueCandidate | NameCandidate
 
 
-def _named(verdict: Violation, row_path: FieldPath, name: str) -> Violation:
+def _named(verdict: Violation, row_path: FieldPath, name: str) -> Crossed:
     description = verdict.description.replace(_ANY_NAME, name)
-    return Violation((*row_path, name), verdict.violation_type, description)
+    return (*row_path, name), verdict.violation_type, description

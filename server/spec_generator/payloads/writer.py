@@ -32,6 +32,7 @@ class Writer:
     def __init__(self, level: Level, style: Style, spare_fields: int, rng: RandomSource) -> None:
         self.candidates: list[Candidate] = []
         self._level, self._style, self._rng = level, style, rng
+        self._random = rng.random
         self._spare_fields = spare_fields  # a pair of two declared names takes one more field
         # Of a pair of declared names, the present one is required unless the pair is crossed.
         # Other fields are required as often, so that this says nothing about a present field.
@@ -58,7 +59,7 @@ class Writer:
         template = body.template
         rows: _Rows = []
         may_repeat = template.many and len(parents) == 1 and not self._level.small
-        count = 2 if may_repeat and self._rng.random() < _TWO_ROWS_SHARE else 1
+        count = 2 if may_repeat and self._random() < _TWO_ROWS_SHARE else 1
         for parent, parent_path in parents:
             path = (*parent_path, name) if name else parent_path
             made: list[Row] = [{} for _ in range(count)]
@@ -91,10 +92,11 @@ class Writer:
         return f'{{"oneOf":[{options}],"discriminator":{discriminator}}}'
 
     def _object(self, body: Body, rows: _Rows, tag: str = "") -> str:
-        random, count, required_share = self._rng.random, len(rows), self._required_share
+        random, count, required_share = self._random, len(rows), self._required_share
         properties = {tag: f'{{"const":"{body.template.name}"}}'} if tag else {}
         required = {tag: True} if tag else {}
         own: list[ValueCandidate] = []
+        row, path = rows[0] if rows else ({}, ())
         for member in body.members:
             if isinstance(member, Body):
                 name = member.template.name
@@ -104,13 +106,11 @@ class Writer:
             name, case = member.name, self._draw_case(member, count > 1)
             properties[name] = case.schema
             required[name] = member.essential or random() < required_share
-            if count == 1:
-                row, path = rows[0]
-            elif count:
+            if count > 1:
                 for row, _ in rows:
                     row[name] = case.neutral[floor(random() * len(case.neutral))]
                 row, path = rows[floor(random() * count)]
-            else:
+            elif not count:
                 continue  # a branch of a union that the payload does not take
             row[name] = case.matched
             own.append(ValueCandidate(row, path, member, case))
@@ -134,10 +134,10 @@ class Writer:
         return _object(properties, required, closed=closed)
 
     def _draw_case(self, field: Template, in_rows: bool) -> Case:
-        random, level, cases = self._rng.random, self._level, cases_of(field)
+        random, cases = self._random, cases_of(field)
         of_type, deck = cases.in_rows if in_rows else cases.alone
         if not field.essential:  # an essential field is seldom optional or null
-            if level.composition and cases.by_any_of and random() < _ANY_OF_SHARE:
+            if self._level.composition and cases.by_any_of and random() < _ANY_OF_SHARE:
                 deck = cases.by_any_of
             elif random() < self._style.type_share:
                 deck = of_type
@@ -153,7 +153,7 @@ class Writer:
 
     def _pair_required_names(self, own: list[ValueCandidate], required: dict[str, bool]) -> None:
         """Of two declared fields, the schema requires one and the payload has one."""
-        wanted = int(len(own) / _FIELDS_FOR_A_REQUIRED_PAIR + self._rng.random())
+        wanted = int(len(own) / _FIELDS_FOR_A_REQUIRED_PAIR + self._random())
         for _ in range(min(wanted, self._spare_fields)):
             if taken := self._take(own, 2):
                 # The row is settled before the coin, or its values would tell how the coin fell.
