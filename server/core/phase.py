@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-import msgspec
+from msgspec import Struct
 
 from ...contracts.model import Json
 from ..rubric import Signal
+from .encoding import encode_json
 
 # These fields are in every observation, and empty in the phases that have no use for them.
 EMPTY_SCENE: Mapping[str, Json] = {
@@ -27,7 +28,7 @@ def encode_scene(**fields: Json) -> bytes:
     They are kept encoded so that no step serialises them again, and so that a caller who edits
     an observation cannot reach into the episode.
     """
-    return msgspec.json.encode({**EMPTY_SCENE, **fields})
+    return encode_json({**EMPTY_SCENE, **fields})
 
 
 class Phase(Protocol):
@@ -58,7 +59,7 @@ class Phase(Protocol):
         """The phase's fields of the state. Clients read them, so they hold no answers."""
 
 
-class Turn(msgspec.Struct, frozen=True):
+class Turn(Struct, frozen=True):
     """What a move did."""
 
     phase: Phase

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import NamedTuple
 
-import msgspec
-from msgspec.structs import replace
 from pydantic_core import from_json, to_json
 
 from ...contracts.model import Json
 from ...models import ValidatorAction, ValidatorObservation
 from .. import referee
+from ..core.encoding import encode_json
 from ..core.episode import Episode
 from ..core.options import read_options
 from ..environment import NoEpisodeError, ValidatorEnvironment
@@ -17,11 +17,8 @@ from .stock import StockEnvironment
 
 _BESIDE_THE_OBSERVATION = ("reward", "done")
 
-# For plain JSON values it is several times as fast as pydantic's.
-_encode = msgspec.json.Encoder().encode
 
-
-class Reply(msgspec.Struct, frozen=True):
+class Reply(NamedTuple):
     """OpenEnv's `{observation, reward, done}`. Replies share the scene, so keeping one is cheap."""
 
     fields: bytes  # a JSON object
@@ -31,18 +28,19 @@ class Reply(msgspec.Struct, frozen=True):
 
     def encode(self, opening: bytes = b"", closing: bytes = b"") -> bytes:
         """Joined in one go with what surrounds it, so that the scene is copied once."""
-        fields, scene, reward = self.fields, self.scene, _encode(self.reward)
+        fields, scene, reward = self.fields, self.scene, encode_json(self.reward)
         end = b',"reward":%b,"done":%b}%b' % (reward, b"true" if self.done else b"false", closing)
+        start = opening + b'{"observation":'
         if scene is None:
-            return b"".join((opening, b'{"observation":', fields, end))
-        return b"".join((opening, b'{"observation":', fields[:-1], b",", memoryview(scene)[1:], end))
+            return b"".join((start, fields, end))
+        return b"".join((start, fields[:-1], b",", memoryview(scene)[1:], end))
 
     def observation(self) -> dict[str, Json]:
         """As a client reads it, with `reward` and `done`."""
         return {**from_json(self.encode())["observation"], "reward": self.reward, "done": self.done}
 
 
-class Played(msgspec.Struct, frozen=True):
+class Played(NamedTuple):
     """One call that the environment answered."""
 
     before: Episode | None  # None if the call began the episode
@@ -59,7 +57,7 @@ async def reset(environment: ValidatorEnvironment, options: Mapping[str, Json]) 
         if "self" in options:  # Python could not pass this one on, so it is refused here.
             read_options({"self": None}, ())
         observation = await environment.reset_async(**_lent(environment, options))
-        return replace(_played(environment, None, None, observation), options=options)
+        return _played(environment, None, None, observation)._replace(options=options)
     except BaseException:
         environment.episode = before  # A subclass may fail after its base class has reset.
         raise
@@ -89,7 +87,7 @@ async def first_step(
     options = {"task_name": task_name, "episode_id": episode_id}
     await reset(environment, options)
     try:
-        return replace(await step(environment, action), before=None, options=options)
+        return (await step(environment, action))._replace(before=None, options=options)
     except BaseException:
         environment.episode = None  # A refused step leaves no episode behind.
         raise
@@ -111,7 +109,7 @@ def _played(
     if type(environment) is StockEnvironment:
         fields = vars(observation).copy()
         reward, done = fields.pop("reward"), fields.pop("done")
-        reply = Reply(_encode(fields), after.phase.scene, reward, done)
+        reply = Reply(encode_json(fields), after.phase.scene, reward, done)
     else:
         left_out = {*_BESIDE_THE_OBSERVATION, *(() if observation.metadata else ("metadata",))}
         encoded = observation.model_dump_json(exclude=left_out).encode()

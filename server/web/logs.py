@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-import msgspec
 from pydantic_core import to_json
 
 from ...contracts.model import Json
+from ..core.encoding import encode_json
 from ..core.episode import Episode
 from ..core.options import SCENARIO_VERSION
 from .calls import Played
@@ -34,7 +34,7 @@ class EpisodeLog:
             output.close()
 
     def record(self, played: Played) -> None:
-        before, action, after = played.before, played.action, played.after
+        before, action, after, observation = played[:4]
         if before is None:
             start = _record("episode_start", after) | vars(after.options)
             self._write(
@@ -42,7 +42,7 @@ class EpisodeLog:
             )
         if action is None or (before and before.done):
             return
-        step, observation = _record("step", after), played.observation
+        step = _record("step", after)
         step["step"] = observation.step_count
         step["phase"] = (before or after).rules.name
         step["action"] = action
@@ -83,8 +83,8 @@ def _record(event: str, episode: Episode) -> dict[str, Json]:
 
 
 def _encode(record: Mapping[str, Json]) -> bytes:
-    """The faster encoder escapes nothing outside ASCII, and would write NaN as null."""
-    line = msgspec.json.encode(record)
+    """`encode_json` escapes nothing outside ASCII, and a null that it adds may stand for a NaN."""
+    line = encode_json(record)
     if line.isascii() and line.count(b"null") == list(record.values()).count(None):
         return line
     return to_json(record, inf_nan_mode="strings", ensure_ascii=True)

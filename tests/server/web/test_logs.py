@@ -26,6 +26,16 @@ def test_an_episode_is_logged_to_stdout_and_the_file(server, cascade, until):
         assert (end["event"], end["total_reward"], end["perfect"]) == ("episode_end", 4.4, True)
 
 
+def test_a_record_is_ascii_and_keeps_numbers_that_json_lacks(server, until):
+    episode_id = server.reset()
+    for action in ('{"a": NaN, "b": null}', '{"field_path": "größe"}'):
+        server.http.post("/step", content=f'{{"episode_id": "{episode_id}", "action": {action}}}')
+    until(lambda: len(records(server.output("stdout"), episode_id)) == 3)
+    actions = [record["action"] for record in records(server.output("stdout"), episode_id)[1:]]
+    assert actions == [{"a": "NaN", "b": None}, {"field_path": "größe"}]
+    assert server.output("stdout").isascii()
+
+
 def test_an_unwritable_folder_costs_one_warning(cramped, until):
     for _ in range(3):
         episode_id = cramped.reset()
