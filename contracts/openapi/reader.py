@@ -23,7 +23,7 @@ from ..model import (
 from ..paths import METHODS, operation_key
 from ..schema import keywords as kw
 from ..schema.dialect import SchemaReader
-from ..schema.references import BrokenReference, Source
+from ..schema.references import BrokenReference, Source, child
 from .credentials import credentials_of
 from .routes import keyed
 from .servers import servers_of
@@ -66,8 +66,8 @@ class OpenApiReader:
         served = (self.servers[0], *(operation.servers for operation in operations.values()))
         paths = (server.base_path for servers in served for server in servers)
         return Api(
-            title=str(info.get("title", "")),
-            version=str(info.get("version", "")),
+            title=str(info.get("title") or ""),
+            version=str("" if info.get("version") is None else info["version"]),
             operations=operations,
             definitions=self.schemas.definitions(),
             base_paths=tuple(dict.fromkeys(filter(None, paths))),
@@ -112,6 +112,8 @@ class OpenApiReader:
                 found += self.path_item(path, item, location, outbound=False)
         for name, item, location in self.section("#/webhooks") + self.section("#/x-webhooks"):
             found += self.path_item(f"webhook:{name}", item, location, outbound=True)
+        if not found:
+            self.source.warn("#/paths", "the document has no operations")
         operations = keyed(found)
         for key, operation in operations.items() if len(found) > 1 else ():
             if key != operation_key(operation.method, operation.path):
@@ -153,6 +155,8 @@ class OpenApiReader:
             elif key == "additionalOperations":
                 for name, other, at in self.source.entries(value, f"{location}/{key}"):
                     yield name.upper(), other, at
+            elif isinstance(value, Mapping) and "responses" in value:
+                self.source.skip(value, child(location, key), "ignored, because it is no method")
 
     def callbacks(
         self, route: str, operation: Node, location: str, outbound: bool, within: tuple[str, ...]

@@ -44,6 +44,9 @@ def yaml_error(name: str, text: str, line: int, column: int, cause: str) -> Docu
     start = sum(len(earlier) + 1 for earlier in text.split("\n", line)[:line])
     if _TAB_INDENT.match(text, start):
         cause = "this line is indented with a tab, which YAML does not allow; indent with spaces"
+    elif (space := text.rfind(":\xa0", 0, start + column + 2)) >= 0:
+        line = text.count("\n", 0, space) + 1
+        cause += f"; line {line} has a no-break space after a key, where YAML needs a plain one"
     else:
         cause += _near(text, start + column)
     return wrapping_error(name, text) or _error_at(name, text, start + column, cause)

@@ -109,7 +109,7 @@ SCHEMA_AT = "#/paths/~1orders/post/requestBody/content/application~1json/schema"
         ("a.yaml", "openapi: 4.0.0", ": #/openapi: version '4.0.0' is not supported"),
         ("a.json", '{\n"openapi": "3.0.0",\n}', ":3:1: JSON does not allow a comma"),
         ("a.yaml", "openapi: 3.0.0\npaths:\n\t/a: {}", ":3:1: this line is indented with a tab"),
-        ("a.yaml", "openapi:\xa03.0.0\npaths: {}", r"near 'openapi:\xa03.0.0"),
+        ("a.yaml", "openapi:\xa03.0.0\npaths: {}", "line 1 has a no-break space"),
         ("a.yaml", "openapi: 3.0.0\npaths: *gone", ":2:8: *gone is not defined"),
         ("a.yaml", "openapi: 3.0.0\n---\nopenapi: 3.1.0", ":2:1: a second document"),
         ("a.yaml", "openapi: 3.0.0\nopenapi: 3.1.0", ":2:1: the key 'openapi' appears twice"),

@@ -210,3 +210,12 @@ def test_one_harmless_keyword_is_one_warning():
     assert warning.endswith(
         "0/schema/uniqueItems: has no effect on type string (and in 1 more place)"
     )
+
+
+def test_an_operation_under_an_unknown_key_is_never_safely_changed():
+    base, revision = (document(paths={"/a": {"copy": gives(s)}}) for s in (STRING, INTEGER))
+    assert check(base, base).warnings == (
+        "both: #/paths/~1a/copy: ignored, because it is no method",
+    )
+    assert found(base, revision)[0] == ("undecidable", D)
+    assert "no operations" in check(*[document(paths={})] * 2).warnings[0]
