@@ -10,7 +10,7 @@ from ..openapi.routes import variables_of
 from ..paths import operation_key
 from ..schema.references import pointer_keys
 from .components import Copier
-from .nodes import Node, at, followed, made
+from .nodes import Node, at, followed, keys_of, made
 from .schemas import SchemaUndoer
 
 _Members = dict[tuple[str, str], Json]  # parameters or headers, by location and name
@@ -39,6 +39,8 @@ class Undoer:
         role: Side = "response" if (change.side == "response") != old.outbound else "request"
         if change.location == "security":
             self._undo_security(old, new)
+        elif change.location == "server":
+            self._undo_servers(old, new)
         elif change.location == "status":
             self._undo_status(_node(self.base, old), _node(self.revision, new), change)
         elif change.side == "request" and change.kind.endswith("body-removed"):
@@ -111,6 +113,16 @@ class Undoer:
             [] if old.outbound else self.revision.get("security", [])
         ):
             node["security"] = ways
+
+    def _undo_servers(self, old: Operation, new: Operation) -> None:
+        """Serve under the old base paths too. Swagger has only one, so it moves back."""
+        if "swagger" in self.base:
+            self.revision["basePath"] = self.base.get("basePath") or "/"
+            return
+        before, now = _servers(self.base, old), _servers(self.revision, new)
+        is_shared = old.servers_written_at == new.servers_written_at == "#/servers"
+        holder = self.revision if is_shared else _node(self.revision, new)
+        holder["servers"] = deepcopy(now + [server for server in before if server not in now])
 
     def _undo_status(self, old: Node, new: Node, change: Change) -> None:
         before, now = followed(self.base, old.get("responses")), made(new, ["responses"])
@@ -196,6 +208,11 @@ def _keys(operation: Operation) -> list[str]:
 
 def _node(document: Node, operation: Operation) -> Node:
     return followed(document, at(document, _keys(operation)))
+
+
+def _servers(document: Node, operation: Operation) -> list[Json]:
+    listed = at(document, keys_of(operation.servers_written_at))
+    return listed if listed and isinstance(listed, list) else [{"url": "/"}]
 
 
 def _key(place: str, name: str) -> tuple[str, str]:

@@ -13,6 +13,13 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
+    def analyze_scalar(self, scalar: str) -> yaml.emitter.ScalarAnalysis:
+        # Only YAML 1.1 breaks lines at these, so they are written as escapes, which both read.
+        analysis = super().analyze_scalar(scalar)
+        if re.search("[\x85\u2028\u2029]", scalar):
+            analysis.allow_single_quoted = False
+        return analysis
+
 
 # PyYAML quotes the text that YAML 1.1 takes for a number. YAML 1.2 also takes 1e3, 09 and 0o7.
 _Dumper.add_implicit_resolver(

@@ -13,6 +13,7 @@ from ..openapi.files import StrPath, read_file
 from ..openapi.lines import Position
 from ..openapi.loading import parse
 from ..reporting.report import Report, StaleEntry
+from ..reporting.wording import REASON_PROMPT
 from ..values import show
 
 _ID = re.compile(r"(?P<consumer>consumer-)?[0-9a-f]{12}")
@@ -52,6 +53,8 @@ def _entry(item: Json, position: Position) -> Entry:
         raise refusal(f"{show(entry_id)} is not an id: copy one from the report")
     if not reason:
         raise refusal(f"{entry_id} needs a 'reason'")
+    if reason == REASON_PROMPT:
+        raise refusal(f"{entry_id} needs your own 'reason', in place of the one that was pasted")
     try:
         day = date.fromisoformat(expires) if expires else None
     except ValueError:

@@ -11,6 +11,7 @@ from .report import VERDICTS, Report, StrategyResult
 WITNESS_LENGTH = 300  # the JSON output has all of it
 NO_PATCH = "nothing here for it to act on"
 ACCEPT_FILE = "accepted-changes.yaml"  # suggested to a user who has none
+REASON_PROMPT = "Say here why this is acceptable."
 _OPERATIONS_NAMED = 3
 
 
@@ -95,7 +96,7 @@ def accept_entries(report: Report) -> list[list[str]]:
         [
             f'- id: "{finding_id}"',
             f"  what: {json.dumps(printable(what)[:160], ensure_ascii=False)}",
-            "  reason: Say here why this is acceptable.",
+            f"  reason: {REASON_PROMPT}",
         ]
         for finding_id, what in found.items()
         if finding_id not in expired

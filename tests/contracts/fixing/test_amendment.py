@@ -202,16 +202,22 @@ def test_a_document_in_several_files_is_amended_as_one(save):
         (document(), document(), [], "passes as it is"),
         (document(), document(), [consumer(status=201)], "Shop is failing, which this change"),
         (swagger(obj()), document(route="GET /other"), [], "the base is Swagger 2.0"),
-        (
-            *(document(servers=[{"url": url}]) for url in ("/v1", "/v2")),
-            [consumer(operation="POST /v1/orders")],
-            "nothing is served under /v1",
-        ),
     ],
 )
 def test_the_reason_is_given_where_there_is_no_fix(old, new, consumers, reason):
     with pytest.raises(NoFix, match=reason):
         amend(old, new, consumers)
+
+
+def test_a_base_path_that_moved_is_served_again():
+    old, new = ([{"url": url}] for url in ("/v1", "/v2"))
+    shop = consumer(operation="POST /v1/orders")
+    assert fixed(document(servers=old), document(servers=new), shop).amended["servers"] == new + old
+    amended = fixed(document({"servers": old}), document(servers=new), shop).amended
+    assert (amended["servers"], amended["paths"]["/orders"]["post"]["servers"]) == (new, new + old)
+    assert (
+        fixed(*(swagger(obj()) | {"basePath": p} for p in ("/a", "/b"))).amended["basePath"] == "/a"
+    )
 
 
 def test_an_overlay_reaches_any_name():

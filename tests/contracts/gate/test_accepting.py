@@ -130,6 +130,7 @@ def test_a_file_may_have_no_entries(save, text):
         (f"- {ID}", "a.yaml:1: an entry should have an 'id' and a 'reason'"),
         (f"\n- id: {ID}", f"a.yaml:2: {ID} needs a 'reason'"),
         (f"- id: {ID}\n  reason:", "needs a 'reason'"),
+        (f"- id: {ID}\n  reason: Say here why this is acceptable.", "needs your own 'reason'"),
         ("- {id: abc, reason: Agreed}", '"abc" is not an id'),
         (f"- {{id: {ID}, reason: Agreed, expiry: 2030-01-01}}", 'unknown key "expiry"'),
         (f"- {{id: {ID}, reason: Agreed, expires: 01/02/2030}}", "a date such as 2030-12-31"),
