@@ -1,7 +1,7 @@
 """A difference as it is found, and as it is reported."""
 
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..model import Json, Schema, Side
 from ..paths import FieldPath, format_path
@@ -89,15 +89,20 @@ class Claim:
     refuser: Schema  # of the other version
     search: bool = False  # also try to fail each of the refuser's rules in turn
     admitter: Schema | None = None  # must accept the value too, where the sources are only parts
+    # The object and the property's name, if the claim is only that this is left out, or sent.
+    absent: tuple[Schema, str] | None = None
+    present: tuple[Schema, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """Subschemas that a finding depends on. If `monotone`, widening them widens the whole."""
+    """Subschemas that a finding depends on."""
 
     old: Schema
     new: Schema
-    monotone: bool = False
+    # `monotone`: the whole narrows and widens with them. `either`: any change may do both.
+    # `widening` and `declaring` (a property) narrow the whole, and `narrowing` widens it.
+    follows: Literal["monotone", "either", "widening", "narrowing", "declaring"] = "either"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,6 +119,9 @@ class Finding:
     parts: tuple[Part, ...] = ()
     # True if it matters even where no value tells the versions apart.
     structural: bool = False
+    keywords: tuple[str, ...] = ()  # that state it, by which its place in a document is found
+    values: Json = None  # what changed, for the edit's id, where `detail` may be cut short
+    listed: bool = True  # False if it only counts towards the effect on the schemas above
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,14 +134,15 @@ class Edge:
     parents: Pair | None = None  # the objects or arrays that hold them, if they are held
     key: str | int = ""  # under which an example parent holds them
     detached: bool = False  # validating the parent does not reach them
+    branch: str = ""  # names the branch, where one schema is compared with each of a union's
+    conjunction: Pair | None = None  # the schemas of which these two are factors
 
 
-@dataclass(slots=True, eq=False)
-class Node:
-    """What differs in a pair of schemas themselves, and what lies below them."""
+class Route(NamedTuple):
+    """The way from the root of a body, parameter or header to a pair of schemas in it."""
 
-    findings: list[Finding] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
+    edges: tuple[Edge, ...] | None = ()  # None if too many to build a value along
+    field: FieldPath = ()
 
 
 def direction(topic: str, narrows: bool, widens: bool) -> str:

@@ -44,7 +44,9 @@ class _Conditions:
             return Claim((ours,), theirs if keywords[0] in _UNEVALUATED else alone, search=True)
 
         lost, gained = claim(self.old, self.new), claim(self.new, self.old)
-        return Finding(kind, "/".join(keywords), lost=lost, gained=gained, parts=parts)
+        return Finding(
+            kind, "/".join(keywords), lost=lost, gained=gained, parts=parts, keywords=keywords
+        )
 
     def one_sided(self, topic: str, keywords: tuple[str, ...]) -> Iterator[Finding]:
         before, after = keywords[0] in self.old, keywords[0] in self.new
@@ -55,7 +57,8 @@ class _Conditions:
         return keyword in self.old and keyword in self.new
 
     def part(self, keyword: str, monotone: bool) -> Part:
-        return Part(_schema(self.old.get(keyword)), _schema(self.new.get(keyword)), monotone)
+        before, after = _schema(self.old.get(keyword)), _schema(self.new.get(keyword))
+        return Part(before, after, "monotone" if monotone else "either")
 
     def negation(self) -> Iterator[Finding]:
         yield from self.one_sided("condition", ("not",))
@@ -86,7 +89,10 @@ class _Conditions:
             if len(before) != len(after):
                 yield self.finding(direction("condition", bool(after), bool(before)), (keyword,))
             elif before:
-                parts = (Part(a, b, keyword != "oneOf") for a, b in zip(before, after, strict=True))
+                parts = (
+                    Part(a, b, "either" if keyword == "oneOf" else "monotone")
+                    for a, b in zip(before, after, strict=True)
+                )
                 yield self.finding("condition", (keyword,), *parts)
 
     def contains(self) -> Iterator[Finding]:
@@ -110,11 +116,13 @@ class _Conditions:
                 {"type": "string", "allOf": [flat.get("propertyNames", {})]}
                 for flat in (self.old, self.new)
             )
-            yield self.finding("property-names", ("propertyNames",), Part(before, after, True))
+            yield self.finding(
+                "property-names", ("propertyNames",), Part(before, after, "monotone")
+            )
         before, after = self.old.get("dependentSchemas", {}), self.new.get("dependentSchemas", {})
         if before or after:
             parts = (
-                Part(_object(before.get(name, {})), _object(after.get(name, {})), monotone=True)
+                Part(_object(before.get(name, {})), _object(after.get(name, {})), "monotone")
                 for name in sorted(before | after)
             )
             yield self.finding("condition", ("dependentSchemas",), *parts)
@@ -129,12 +137,12 @@ class _Conditions:
             yield Part(
                 before.get(pattern, other_properties(self.old)),
                 after.get(pattern, other_properties(self.new)),
-                monotone=True,
+                "monotone",
             )
             # A name that it matches may match another pattern too, so `additionalProperties`
             # need not have applied to it.
             if (pattern not in before and before) or (pattern not in after and after):
-                yield Part(before.get(pattern, {}), after.get(pattern, {}), monotone=True)
+                yield Part(before.get(pattern, {}), after.get(pattern, {}), "monotone")
 
     def unevaluated(self, keyword: str) -> Iterator[Finding]:
         if keyword not in self.old and keyword not in self.new:

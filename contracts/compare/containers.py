@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..model import Schema
 from ..paths import ITEMS
 from ..schema.patterns import matcher
-from ..schema.schemas import NOTHING, hidden_properties, other_properties, property_schema
+from ..schema.schemas import NOTHING, other_properties, property_schema
 from ..values import show
 from .changes import Claim, Edge, Finding, direction
 from .members import Member, find_renames
@@ -44,7 +44,7 @@ class _Object:
 
     @classmethod
     def of(cls, flat: Schema, version: Version) -> "_Object":
-        hidden = hidden_properties(flat, version.definitions, version.role)
+        hidden = version.hidden(flat)
         required = frozenset(flat.get("required", ()))
         return cls(flat, version, flat.get("properties", {}), required, hidden)
 
@@ -62,15 +62,16 @@ class _Object:
     def lacking(self, name: str, other: "_Object") -> Claim:
         """The claim that this version lets `name` be left out, and the other does not."""
         absent = {} if name in self.hidden else {"properties": {name: NOTHING}}
-        return Claim(({"allOf": [self.flat, absent]},), other.flat)
+        return Claim(({"allOf": [self.flat, absent]},), other.flat, absent=(self.flat, name))
 
     def holding(self, name: str, other: "_Object") -> Claim:
         """The claim that this version lets `name` be sent, and the other does not."""
-        return Claim(({"allOf": [self.flat, {"required": [name]}]},), other.flat)
+        source = {"allOf": [self.flat, {"required": [name]}]}
+        return Claim((source,), other.flat, present=(self.flat, name))
 
 
 def object_differences(
-    old_flat: Schema, new_flat: Schema, versions: Versions
+    old_flat: Schema, new_flat: Schema, versions: Versions, renaming: bool
 ) -> Iterator[Finding | Edge]:
     old, new = _Object.of(old_flat, versions.old), _Object.of(new_flat, versions.new)
     gone, arrived = [], []
@@ -84,14 +85,15 @@ def object_differences(
             arrived.append(new.member(name))
         else:
             yield from _kept_property(name, old, new)
-    renames = find_renames(gone, arrived, versions) if gone and arrived else {}
+    renames = find_renames(gone, arrived, versions) if renaming and gone and arrived else {}
+    successors = {member.name for member in renames.values()}
     for member in gone:
         if member.name in renames:
             yield _renamed(member, renames[member.name], old, new)
         else:
             yield _removed(member, old, new)
     for member in arrived:
-        if all(member is not successor for successor in renames.values()):
+        if member.name not in successors:
             yield _added(member, old, new)
     # In a map, an undeclared name has a schema too.
     for members, other in ((gone, new), (arrived, old)):
@@ -173,13 +175,15 @@ def _other_properties(old: _Object, new: _Object) -> Iterator[Finding | Edge]:
     before, after = other_properties(old.flat), other_properties(new.flat)
     if (before is NOTHING and after is NOTHING) or not (before or after):
         return
-    name = unused_name(old.flat, new.flat)
+    name, keywords = unused_name(old.flat, new.flat), ("additionalProperties",)
     if after is NOTHING:
         kind = direction("additional-properties", True, False)
-        yield Finding(kind, "the object was closed", lost=old.holding(name, new))
+        yield Finding(kind, "the object was closed", lost=old.holding(name, new), keywords=keywords)
     elif before is NOTHING:
         kind = direction("additional-properties", False, True)
-        yield Finding(kind, "the object was opened", gained=new.holding(name, old))
+        yield Finding(
+            kind, "the object was opened", gained=new.holding(name, old), keywords=keywords
+        )
     else:
         yield Edge(before, after, (ITEMS,), (old.flat, new.flat), name)
 

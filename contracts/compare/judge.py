@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..model import Api, Side
-from ..paths import ITEMS, FieldPath, format_path
-from .changes import Change, Claim, Edge, Finding, Node, Pair, VersionName
-from .nodes import Finder
+from ..paths import FieldPath, format_path
+from .changes import Change, Claim, Finding, Pair, Route, VersionName
+from .equality import SchemaEquality
+from .nodes import Context, Finder, Node
 from .table import RULES
-from .text import retyped_as_text
-from .versions import SchemaEquality, Version, Versions
+from .versions import Version, Versions
 from .witness import Prover, Witness
 
 # A shared schema is reported at every path that reaches it, until a body has had this many
 # visits. Schemas that all refer to each other have more paths than anyone could read.
 _MAX_VISITS = 500
+_AT_THE_ROOT = Route()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +45,11 @@ class Judge:
             for role in roles
         }
         self.same = SchemaEquality(self.versions["request"])
-        self._finders = {role: Finder(self.versions[role], self.same) for role in roles}
+        self.finders = {role: Finder(self.versions[role], self.same) for role in roles}
         self._provers = {role: Prover(self.versions[role]) for role in roles}
+
+    def root(self, site: OperationPart, roots: Pair, as_text: bool) -> Node:
+        return self.finders[site.role].node(*roots, Context("whole" if as_text else ""))
 
     def schemas(
         self, site: OperationPart, roots: Pair, *, as_text: bool = False
@@ -54,39 +58,31 @@ class Judge:
 
         With `as_text`, the value is written as text, and so are its own fields and their items.
         """
-        finder = self._finders[site.role]
-        pending: deque[tuple[Node, tuple[Edge, ...], tuple[Node, ...]]]
-        pending = deque([(finder.node(*roots), (), ())])
+        finder = self.finders[site.role]
+        pending: deque[tuple[Node, Route, tuple[Node, ...]]]
+        pending = deque([(self.root(site, roots, as_text), _AT_THE_ROOT, ())])
         seen: set[Node] = set()
         visits = 0
         while pending:
             node, route, above = pending.popleft()
-            if node in above or (node in seen and visits > _MAX_VISITS):
+            if (node in seen and visits > _MAX_VISITS) or node in above:
                 continue
             seen.add(node)
             visits += 1
-            for finding in self._as_text(site, node, roots, route) if as_text else node.findings:
-                if kind := finder.kind_of(finding):
-                    yield self.change(site, finding, roots, route, kind)
+            for finding, kind in finder.listed(node):
+                yield self.change(site, finding, roots, route, kind)
+            edges, above = route.edges or (), (*above, node)
             pending += [
-                (finder.node(edge.old, edge.new), (*route, edge), (*above, node))
-                for edge in node.edges
+                (child, Route((*edges, edge), route.field + edge.field), above)
+                for edge, child in finder.below(node)
             ]
-
-    def _as_text(
-        self, site: OperationPart, node: Node, roots: Pair, route: tuple[Edge, ...]
-    ) -> list[Finding]:
-        path = [segment for edge in route for segment in edge.field]
-        pair = (route[-1].old, route[-1].new) if route else roots
-        retyped = set(path[1:]) <= {ITEMS} and retyped_as_text(*pair, self.versions[site.role])
-        return [retyped] if retyped else node.findings
 
     def change(
         self,
         site: OperationPart,
         finding: Finding,
         roots: Pair | None = None,
-        route: tuple[Edge, ...] = (),
+        route: Route = _AT_THE_ROOT,
         kind: str | None = None,
     ) -> Change:
         """Judge one finding. In a schema, which `roots` says it is, `breaking` needs proof."""
@@ -99,7 +95,7 @@ class Judge:
             if verdict == "breaking" and witness is None and not finding.structural:
                 verdict = "depends"
                 message += " (no value was found that tells the versions apart)"
-        holder = (*site.field, *(segment for edge in route for segment in edge.field))
+        holder = (*site.field, *route.field)
         field = (*holder, *finding.field)
         return Change(
             path=format_path(field, site.name),
@@ -117,14 +113,14 @@ class Judge:
             witness_field=holder if witness and not witness.whole else None,
         )
 
-    def _witness(
-        self, role: Side, finding: Finding, roots: Pair, route: tuple[Edge, ...]
-    ) -> Witness | None:
+    def _witness(self, role: Side, finding: Finding, roots: Pair, route: Route) -> Witness | None:
         claims: list[tuple[Claim | None, VersionName]]
         claims = [(finding.lost, "base"), (finding.gained, "revision")]
         if role == "response":
             claims.reverse()
         for claim, accepted_by in claims if finding.structural else claims[:1]:
-            if claim and (found := self._provers[role].prove(claim, accepted_by, roots, route)):
+            if claim and (
+                found := self._provers[role].prove(claim, accepted_by, roots, route.edges)
+            ):
                 return found
         return None

@@ -38,6 +38,7 @@ _KEYWORDS = {
     "max-properties": ("maxProperties",),
     "dependent-required": ("dependentRequired",),
 }
+_RANGE_ENDS = ("minimum", "maximum", "min-length", "max-length", "min-items", "max-items")
 _ALL_KEYWORDS = ("allOf", *(keyword for keywords in _KEYWORDS.values() for keyword in keywords))
 
 
@@ -45,14 +46,49 @@ def limit_findings(old: Schema, new: Schema, family: str) -> Iterator[Finding]:
     if all(old.get(key) == new.get(key) for key in _ALL_KEYWORDS):
         return
     lost, gained = list(extra_limits(old, new, family)), list(extra_limits(new, old, family))
-    for topic in dict.fromkeys(topic for topic, _ in lost + gained):
+    topics = dict.fromkeys(topic for topic, _ in lost + gained)
+    if lies_below(old, new, family) or lies_below(new, old, family):
+        ends = [topic for topic in topics if topic in _RANGE_ENDS]
+        # A format or a pattern can separate the ranges too, and is then reported as itself.
+        if any(topic in ends for topic, _ in lost) and any(topic in ends for topic, _ in gained):
+            yield _range_finding(old, new, ends)
+            topics = dict.fromkeys(topic for topic in topics if topic not in ends)
+    for topic in topics:
         narrowing, widening = _claim(topic, lost, old, new), _claim(topic, gained, new, old)
         yield Finding(
             direction(topic, narrowing is not None, widening is not None),
             f"from {_stated(old, topic)} to {_stated(new, topic)}",
             lost=narrowing,
             gained=widening,
+            keywords=_KEYWORDS[topic],
+            values=[[flat.get(key) for key in _KEYWORDS[topic]] for flat in (old, new)],
         )
+
+
+def lies_below(first: Schema, second: Schema, family: str) -> bool:
+    """Whether every number, length or item count of one schema is less than all of the other's."""
+    if family == "string":
+        return length_range(first)[1] < length_range(second)[0]
+    if family == "array":
+        return bool(first.get("maxItems", math.inf) < second.get("minItems", 0))
+    upper, lower = bound(first, -1, None), bound(second, 1, None)
+    if family != "number" or not upper or not lower:
+        return False
+    gap = lower.limit + upper.limit
+    return gap > 0 or (gap == 0 and (lower.exclusive or upper.exclusive))
+
+
+def _range_finding(old: Schema, new: Schema, topics: list[str]) -> Finding:
+    keywords = tuple(key for topic in sorted(topics, reverse=True) for key in _KEYWORDS[topic])
+    stated = [{key: flat[key] for key in keywords if key in flat} for flat in (old, new)]
+    return Finding(
+        "range-replaced",
+        f"from {show(stated[0])} to {show(stated[1])}",
+        lost=Claim((old,), new),
+        gained=Claim((new,), old),
+        keywords=keywords,
+        values=stated,
+    )
 
 
 def _claim(topic: str, found: list[ExtraLimit], ours: Schema, theirs: Schema) -> Claim | None:

@@ -1,291 +1,184 @@
-"""Finding what differs between two schemas, one level at a time."""
+"""The graph of schema pairs that differ. Each pair is compared once, however it is reached."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
-from ..model import Json, Schema
-from ..schema import keywords as kw
-from ..schema.schemas import tag_values, types_of, values_of
-from ..values import identity, show
-from .changes import Claim, Edge, Finding, Node, Pair, Part, direction
-from .conditions import condition_findings
-from .containers import array_differences, object_differences
-from .limits import is_integral, limit_findings
+from ..model import Schema
+from ..paths import ITEMS
+from .changes import Edge, Finding, Part, direction
+from .equality import SchemaEquality
+from .levels import differences
 from .table import RULES
-from .unions import Pairing, branch_finding, discriminator_of, union_differences
-from .versions import Key, SchemaEquality, Version, Versions
+from .text import retyped_as_text
+from .versions import Key, Versions
 
-_NO_DIFFERENCE = Node()
-_NULL = {"type": "null"}
 # These leave the set of valid values as it is.
 _COSMETIC = ("deprecated", "undeprecated", "default-", "known-value-")
+# What the differences at and below a node may do, as bits.
+_NARROWS, _WIDENS, _DECLARES = 1, 2, 4
+
+
+class Context(NamedTuple):
+    """What the way to a pair of schemas changes about their comparison."""
+
+    # A `whole` value is written as text, and so is each `field` of it, and the items of those.
+    text: Literal["", "whole", "field"] = ""
+    branch: str = ""  # see `Edge.branch`
+
+
+_PLAIN = Context()
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """What differs in a pair of schemas themselves, and what lies below them."""
+
+    old: Schema
+    new: Schema
+    context: Context = _PLAIN
+    findings: list[Finding] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+
+
+_NO_DIFFERENCE = Node({}, {})
 
 
 class Finder:
-    """Compares the schemas of two versions. Each pair is looked at once."""
+    """Compares the schemas of two versions, for one role."""
 
     def __init__(self, versions: Versions, same: SchemaEquality) -> None:
         self.versions = versions
         self._same = same
-        self._nodes: dict[tuple[Key, Key], Node] = {}
-        self._effects: dict[Node, tuple[bool, bool]] = {}
+        self._nodes: dict[tuple[Key, Key, Context], Node] = {}
+        self._below: dict[Node, list[tuple[Edge, Node]]] = {}
+        self._effects: dict[Node, int] = {}
 
-    def node(self, old: Schema, new: Schema) -> Node:
+    def node(self, old: Schema, new: Schema, context: Context = _PLAIN) -> Node:
         if self._same(old, new):
             return _NO_DIFFERENCE
-        key = self.versions.old.key(old), self.versions.new.key(new)
+        key = self.versions.old.key(old), self.versions.new.key(new), context
         if key not in self._nodes:
-            node = Node()
-            for found in self._differences(old, new):
-                if isinstance(found, Finding):
-                    node.findings.append(found)
-                elif not self._same(found.old, found.new):
-                    node.edges.append(found)
-            self._nodes[key] = node
+            self._nodes[key] = self._compare(old, new, context)
         return self._nodes[key]
 
-    def kind_of(self, finding: Finding) -> str | None:
+    def _compare(self, old: Schema, new: Schema, context: Context) -> Node:
+        if context.text:
+            plain = self.node(old, new, Context(branch=context.branch))
+            retyped = retyped_as_text(old, new, self.versions)
+            return Node(old, new, context, [retyped] if retyped else plain.findings, plain.edges)
+        node = Node(old, new, context)
+        # A field that one branch lacks may live on in another, so it was not renamed.
+        renaming = not context.branch
+        for found in differences((old, new), self.versions, self._same, self._coverage, renaming):
+            if isinstance(found, Edge):
+                node.edges += [] if self._same(found.old, found.new) else [found]
+            elif context.branch:
+                node.findings.append(_in_branch(found, context.branch))
+            else:
+                node.findings.append(found)
+        return node
+
+    def below(self, node: Node) -> list[tuple[Edge, Node]]:
+        if node not in self._below:
+            self._below[node] = [
+                (edge, self.node(edge.old, edge.new, self._context(node.context, edge)))
+                for edge in node.edges
+            ]
+        return self._below[node]
+
+    def _context(self, above: Context, edge: Edge) -> Context:
+        text, branch = above
+        if text and edge.field:
+            text = "field" if text == "whole" or edge.field == (ITEMS,) else ""
+        # A component that both versions refer to is the same edit wherever it is used.
+        if branch and not self._components(edge.old, 0).isdisjoint(self._components(edge.new, 1)):
+            branch = ""
+        return Context(text, edge.branch or branch)
+
+    def _components(self, schema: Schema, side: int) -> set[str]:
+        version = self.versions.new if side else self.versions.old
+        return {part["$ref"] for part in (schema, *schema.get("allOf", ())) if "$ref" in part} | {
+            branch.reference for branch in version.branches(schema) if branch.options
+        } - {""}
+
+    def listed(self, node: Node) -> list[tuple[Finding, str]]:
+        """The node's findings to report, each with its kind."""
+        kinds = ((finding, self._kind_of(finding)) for finding in node.findings if finding.listed)
+        return [(finding, kind) for finding, kind in kinds if kind]
+
+    def _kind_of(self, finding: Finding) -> str | None:
         """The finding's kind, or None if it depends on parts that turn out not to differ."""
         if not finding.parts:
             return finding.kind
-        narrows = widens = False
+        effect = 0
         for part in finding.parts:
-            lost, gained = self._effect(self.node(part.old, part.new))
-            narrows |= lost or (gained and not part.monotone)
-            widens |= gained or (lost and not part.monotone)
-        if not narrows and not widens:
+            effect |= _passed_on(self._effect(self.node(part.old, part.new)), part)
+        if not effect:
             return None
+        narrows, widens = bool(effect & _NARROWS), bool(effect & _WIDENS)
         return finding.kind if finding.kind in RULES else direction(finding.kind, narrows, widens)
 
-    def _effect(self, root: Node) -> tuple[bool, bool]:
-        """Whether anything at or below `root` may narrow it, and whether anything may widen it."""
-        if root not in self._effects:
-            narrows = widens = False
-            seen, pending = set(), [(root, True)]
-            while pending:
-                if (entry := pending.pop()) in seen:
-                    continue
-                seen.add(entry)
-                node, monotone = entry
-                pending += [(self.node(edge.old, edge.new), monotone) for edge in node.edges]
-                for finding in node.findings:
-                    pending += [
-                        (self.node(part.old, part.new), monotone and part.monotone)
-                        for part in finding.parts
-                    ]
-                    if not finding.parts and not finding.kind.startswith(_COSMETIC):
-                        lost, gained = _effect_of(finding.kind)
-                        narrows |= lost or not monotone
-                        widens |= gained or not monotone
-            self._effects[root] = narrows, widens
-        return self._effects[root]
+    def _effect(self, root: Node) -> int:
+        """What anything at or below `root` may do to it. Each node is settled once."""
+        effects = self._effects
+        users: dict[Node, list[tuple[Node, Part | None]]] = defaultdict(list)
+        pending = [] if root in effects else [root]
+        effects.setdefault(root, 0)
+        while pending:
+            node = pending.pop()
+            children: list[tuple[Node, Part | None]] = [(n, None) for _, n in self.below(node)]
+            for finding in node.findings:
+                children += [(self.node(part.old, part.new), part) for part in finding.parts]
+                effects[node] |= 0 if finding.parts else _effect_of(finding.kind)
+            for child, part in children:
+                users[child].append((node, part))
+                if child not in effects:
+                    effects[child] = 0
+                    pending.append(child)
+        pending = list(users)
+        while pending:
+            child = pending.pop()
+            for user, part in users.get(child, ()):
+                if _passed_on(effects[child], part) & ~effects[user]:
+                    effects[user] |= _passed_on(effects[child], part)
+                    pending.append(user)
+        return effects[root]
 
     def _coverage(self, old: Schema, new: Schema) -> tuple[bool, bool]:
-        findings = self.node(old, new).findings
-        effects = [(True, True) if f.parts else _effect_of(f.kind) for f in findings]
-        return not any(lost for lost, _ in effects), not any(gained for _, gained in effects)
-
-    def _differences(self, old: Schema, new: Schema) -> Iterator[Finding | Edge]:
-        base, revision = self.versions.old, self.versions.new
-        if retyped := _type_finding(old, new, self.versions):
-            yield retyped
-            if RULES[retyped.kind].verdict(self.versions.role) != "safe":
-                return  # whatever else differs follows from this
-        yield from _note_findings(base.notes(old), revision.notes(new))
-        if base.nullable(old) != revision.nullable(new):
-            yield _null_finding(old, new, allowed=revision.nullable(new))
-        if changed := _discriminator_finding(old, new, self.versions):
-            yield changed
-            if changed.kind == "discriminator-changed":
-                return
-            old, new = (
-                _without_discriminator(v.flat(s)) for v, s in ((base, old), (revision, new))
-            )
-        yield from _subtype_differences(old, new, self.versions)
-        olds, news = base.cases(old), revision.cases(new)
-        is_union = len(base.branches(old)) > 1 or len(revision.branches(new)) > 1
-        if not olds and not news and not base.nullable(old) and not revision.nullable(new):
-            yield from _unsatisfiable_enum_findings(base.flat(old), revision.flat(new))
-        for family in (family for family in olds if family in news):
-            if is_union:
-                yield from union_differences((old, new), family, self.versions, self._coverage)
-            else:
-                yield from self._case(olds[family][0].flat, news[family][0].flat, family)
-
-    def _case(self, old: Schema, new: Schema, family: str) -> Iterator[Finding | Edge]:
-        before = self.versions.old.values(old, family)
-        after = self.versions.new.values(new, family)
-        if before == after == []:
-            yield from _unsatisfiable_enum_findings(old, new)
-        if before is not None or after is not None:
-            yield from _enum_findings((old, new), before, after, self.versions)
-            return
-        yield from limit_findings(old, new, family)
-        yield from condition_findings(old, new, family, self.versions)
-        if family == "array":
-            yield from array_differences(old, new)
-        elif family == "object":
-            yield from object_differences(old, new, self.versions)
+        node = self.node(old, new)
+        effect = _NARROWS | _WIDENS if node.edges else 0
+        for finding in node.findings:
+            effect |= _NARROWS | _WIDENS if finding.parts else _effect_of(finding.kind)
+        return not effect & _NARROWS, not effect & _WIDENS
 
 
-def _effect_of(kind: str) -> tuple[bool, bool]:
+def _in_branch(finding: Finding, branch: str) -> Finding:
+    detail = f"{finding.detail}, in {branch}" if finding.detail else f"in {branch}"
+    values = None if finding.values is None else (finding.values, branch)
+    return replace(finding, detail=detail, values=values)
+
+
+def _effect_of(kind: str) -> int:
+    if kind.startswith(_COSMETIC):
+        return 0
     rule = RULES[kind]
     # Declaring a property passes as safe, since consumers do not send what was undeclared. But
     # a condition looks at every property, including those that the object beside it declares.
-    declared = kind in ("optional-property-added", "optional-property-revealed")
-    return rule.request != "safe" or declared, rule.response != "safe"
+    if kind in ("optional-property-added", "optional-property-revealed"):
+        return _NARROWS | _DECLARES
+    return _NARROWS * (rule.request != "safe") | _WIDENS * (rule.response != "safe")
 
 
-def _type_finding(old: Schema, new: Schema, versions: Versions) -> Finding | None:
-    olds, news = versions.old.cases(old), versions.new.cases(new)
-    lost = [case.flat for family in olds if family not in news for case in olds[family]]
-    gained = [case.flat for family in news if family not in olds for case in news[family]]
-    if len(olds.get("number", ())) == len(news.get("number", ())) == 1:
-        before, after = olds["number"][0].flat, news["number"][0].flat
-        for ours, theirs, only in ((before, after, lost), (after, before, gained)):
-            whole = "integer" in types_of(theirs) and values_of(theirs) is None
-            if whole and values_of(ours) is None and not is_integral(ours):
-                only.append({"allOf": [ours, {"not": {"type": "integer"}}]})
-    if not lost and not gained:
-        return None
-    return Finding(
-        "type-changed" if lost and gained else "type-narrowed" if lost else "type-widened",
-        f"from {type_names(old, versions.old)} to {type_names(new, versions.new)}",
-        lost=Claim(tuple(lost), new),
-        gained=Claim(tuple(gained), old),
-    )
-
-
-def type_names(schema: Schema, version: Version) -> str:
-    types = {name for branch in version.branches(schema) for name in types_of(branch.flat)}
-    return "any" if types >= kw.ALL_TYPES else " or ".join(sorted(types)) or "none"
-
-
-def _null_finding(old: Schema, new: Schema, allowed: bool) -> Finding:
-    if allowed:
-        return Finding("null-allowed", gained=Claim((_NULL,), old))
-    return Finding("null-refused", lost=Claim((_NULL,), new))
-
-
-def _unsatisfiable_enum_findings(old: Schema, new: Schema) -> Iterator[Finding]:
-    """Enums whose own schemas refuse every value. There is no witness, but it is a change."""
-    before, after = values_of(old) or [], values_of(new) or []
-    for verb, values in (("removed", _missing(before, after)), ("added", _missing(after, before))):
-        if values:
-            yield Finding(f"enum-value-{verb}", show(values))
-
-
-def _enum_findings(
-    flats: Pair, before: list[Json] | None, after: list[Json] | None, versions: Versions
-) -> Iterator[Finding]:
-    old, new = flats
-    if before is None and after is not None:
-        outside = {"allOf": [old, {"not": {"enum": after}}]}
-        yield Finding("enum-added", show(after), lost=Claim((outside,), new))
-    if after is None and before is not None:
-        outside = {"allOf": [new, {"not": {"enum": before}}]}
-        yield Finding("enum-removed", gained=Claim((outside,), old))
-    if lost := _refused(before, after, new, versions.new):
-        yield Finding("enum-value-removed", show(lost), lost=Claim(({"enum": lost[:1]},), new))
-    if gained := _refused(after, before, old, versions.old):
-        yield Finding("enum-value-added", show(gained), gained=Claim(({"enum": gained[:1]},), old))
-
-
-def _refused(
-    values: list[Json] | None, listed: list[Json] | None, flat: Schema, version: Version
-) -> list[Json]:
-    if listed is None:
-        return [value for value in values or () if not version.accepts(flat, value)]
-    return _missing(values or (), listed)
-
-
-def _missing(values: Iterable[Json], others: Iterable[Json]) -> list[Json]:
-    known = set(map(identity, others))
-    return [value for value in values if identity(value) not in known]
-
-
-def _note_findings(old: Schema, new: Schema) -> Iterator[Finding]:
-    yield from deprecation(old.get("deprecated") is True, new.get("deprecated") is True)
-    before, after = old.get("default"), new.get("default")
-    if identity(before) != identity(after):
-        kind = "added" if before is None else "removed" if after is None else "changed"
-        yield Finding(f"default-{kind}", f"from {show(before)} to {show(after)}")
-    before, after = old.get("x-extensible-enum"), new.get("x-extensible-enum")
-    if isinstance(before, list) and isinstance(after, list):
-        for kind, values in (
-            ("removed", _missing(before, after)),
-            ("added", _missing(after, before)),
-        ):
-            if values:
-                yield Finding(f"known-value-{kind}", show(values))
-    for keyword in ("contentEncoding", "contentMediaType"):
-        if old.get(keyword) != new.get(keyword):
-            yield Finding("undecidable", f"{keyword}, which validators do not check")
-    if "contentSchema" in old or "contentSchema" in new:
-        part = Part(old.get("contentSchema", {}), new.get("contentSchema", {}))
-        yield Finding("undecidable", "contentSchema, which validators do not check", parts=(part,))
-    before, after = old.get(kw.UNREADABLE, {}), new.get(kw.UNREADABLE, {})
-    for keyword in sorted(before | after):
-        if identity(before.get(keyword)) != identity(after.get(keyword)):
-            yield Finding("undecidable", f"{keyword}, whose value could not be read")
-
-
-def deprecation(before: bool, after: bool) -> Iterator[Finding]:
-    if before != after:
-        yield Finding("deprecated" if after else "undeprecated")
-
-
-def _discriminator_finding(old: Schema, new: Schema, versions: Versions) -> Finding | None:
-    before, after = _discriminator(old, versions.old), _discriminator(new, versions.new)
-    if before == after:
-        return None
-    if before and after:
-        return Finding(
-            "discriminator-changed",
-            f"from {show(before)} to {show(after)}",
-            lost=Claim((old,), new, search=True, admitter=old),
-            gained=Claim((new,), old, search=True, admitter=new),
-            structural=True,
-        )
-    version, schema = (versions.old, old) if before else (versions.new, new)
-    if _selects(schema, version):
-        return Finding(f"discriminator-{'removed' if before else 'added'}", show(before or after))
-    return None
-
-
-def _discriminator(schema: Schema, version: Version) -> str | None:
-    objects = version.cases(schema).get("object", ())
-    return next(filter(None, (discriminator_of(case.flat) for case in objects)), None)
-
-
-def _selects(schema: Schema, version: Version) -> bool:
-    """Whether the discriminator says more than the branches' own tags do."""
-    flat = version.flat(schema)
-    bare = version.branches(_without_discriminator(flat))
-    name = discriminator_of(flat) or ""
-    tags = [
-        [tag_values(branch.flat, name, version.definitions) for branch in found]
-        for found in (bare, version.branches(schema))
-    ]
-    return tags[0] != tags[1] or bool(version.subtypes(schema))
-
-
-def _without_discriminator(flat: Schema) -> Schema:
-    return {key: value for key, value in flat.items() if key != "discriminator"}
-
-
-def _subtype_differences(old: Schema, new: Schema, versions: Versions) -> Iterator[Finding | Edge]:
-    """A base with a discriminator and no union stands for whichever subtype the tag names."""
-    before, after = versions.old.subtypes(old), versions.new.subtypes(new)
-    if not (before or after) or not (
-        _discriminator(old, versions.old) and _discriminator(new, versions.new)
-    ):
-        return
-    if len(versions.old.branches(old)) > 1 or len(versions.new.branches(new)) > 1:
-        return  # the union lists the subtypes itself
-    pairing = Pairing(tagged=True)
-    pairing.lost = {show(tag): old for tag in before if tag not in after}
-    pairing.gained = {show(tag): new for tag in after if tag not in before}
-    if pairing.lost or pairing.gained:
-        yield branch_finding(pairing, (old, new), structural=True)
-    for tag in (tag for tag in before if tag in after):
-        yield Edge(versions.old.target(before[tag]), versions.new.target(after[tag]), detached=True)
+def _passed_on(effect: int, part: Part | None) -> int:
+    """What a part with this effect does to the schema that holds it."""
+    match part.follows if part else "monotone":
+        case "either":
+            return _NARROWS | _WIDENS if effect else 0
+        case "widening":
+            return _NARROWS if effect & _WIDENS else 0
+        case "narrowing":
+            return _WIDENS if effect & _NARROWS else 0
+        case "declaring":
+            return _NARROWS if effect & _DECLARES else 0
+    return effect

@@ -10,7 +10,7 @@ from ..values import show
 from .changes import Change, Claim, Finding, Pair
 from .containers import envelope_of
 from .judge import Judge, OperationPart
-from .nodes import deprecation
+from .levels import deprecation
 from .parameters import (
     by_identity,
     comparable_forms,

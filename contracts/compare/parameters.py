@@ -9,8 +9,8 @@ from ..openapi.routes import variables_of
 from ..values import show
 from .changes import Change, Finding, Pair
 from .judge import Judge, OperationPart
+from .levels import deprecation
 from .members import Member, find_renames
-from .nodes import deprecation
 from .versions import Version, Versions
 from .wire import (
     Parameters,

@@ -165,6 +165,8 @@ _TABLE: tuple[tuple[_Row, ...], ...] = (
         ("enum-added", B, S, "it became an enum"),
         ("enum-removed", S, D, "it is no longer an enum"),
     ),
+    (("enum-replaced", B, B, "none of the values is left"),),
+    (("range-replaced", B, B, "the new range shares no value with the old one"),),
     (
         ("known-value-removed", D, S, "values left x-extensible-enum"),
         ("known-value-added", S, S, "values joined x-extensible-enum"),

@@ -1,16 +1,24 @@
 """One version's schemas as a comparison sees them, with each answer worked out once."""
 
-import re
+import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 from ..model import Definitions, Json, Schema, Side
 from ..schema import keywords as kw
-from ..schema.schemas import Branch, flatten, types_of, unfold, values_of
-from ..schema.validation import validator_for
+from ..schema.lazy_validation import LazyValidator
+from ..schema.schemas import (
+    Branch,
+    flatten,
+    has_unevaluated,
+    parts_of,
+    types_of,
+    unfold,
+    values_of,
+)
 from ..values import identity, type_of
 
 Key: TypeAlias = frozenset[int]
@@ -23,15 +31,25 @@ NOTES = frozenset(
     {"default", "deprecated", "discriminator", "x-extensible-enum", kw.UNREADABLE}
     | {"contentEncoding", "contentMediaType", "contentSchema"}
 )
+HOLDS_SCHEMAS = frozenset({"$ref", "contentSchema"}).union(
+    kw.ONE_SCHEMA, kw.SCHEMA_OR_BOOLEAN, kw.SCHEMA_LIST, kw.SCHEMA_MAP
+)
 _OWN_MEANING = (kw.ASSERTIONS - {"$ref", "allOf"}) | NOTES
 _BEYOND_LISTING = kw.ASSERTIONS - {"type", "enum", "const"}
 _CONDITIONS = ("not", "if", "allOf", "anyOf", "oneOf")
-_REFERENCE = re.compile(re.escape(kw.DEFS) + r"([\w.-]+)")
+_UNIONS = ("oneOf", "anyOf")
+_ANYTHING: Schema = {}
+_MAX_PRODUCT = 16  # Unions that `allOf` joins are multiplied out up to this many branches.
 _SHAPE_DEPTH = 6
 
 
 def family_of(type_name: str) -> str:
     return "number" if type_name == "integer" else type_name
+
+
+def discriminator_of(flat: Schema) -> str | None:
+    name: str | None = flat.get("discriminator", {}).get("propertyName")
+    return name
 
 
 class Version:
@@ -42,7 +60,12 @@ class Version:
         self._branches: dict[Key, list[Branch]] = {}
         self._cases: dict[Key, dict[str, list[Branch]]] = {}
         self._shapes: dict[tuple[Key, int], int] = {}
-        self._validators: dict[Key, Callable[[Json], bool]] = {}
+        self._flats: dict[int, tuple[Schema, Schema]] = {}
+        self._origins: dict[int, tuple[Schema, tuple[Schema, ...]]] = {}
+        self._factors: dict[Key, list[Schema]] = {}
+        self._unions: dict[tuple[int, str], Schema] = {}
+        validator = LazyValidator(definitions, role)
+        self.accepts, self.hidden = validator.accepts, validator.hidden
 
     def key(self, schema: Schema) -> Key:
         """Equal for schemas made of the same parts, which is how recursion is noticed."""
@@ -60,22 +83,76 @@ class Version:
         return self._keys[id(schema)][1]
 
     def target(self, reference: str) -> Schema:
-        return self.definitions.get(reference.removeprefix(kw.DEFS), {})
+        return self.definitions.get(reference.removeprefix(kw.DEFS), _ANYTHING)
 
     def flat(self, schema: Schema) -> Schema:
-        return flatten(schema, self.definitions)
+        if id(schema) not in self._flats:
+            flat = flatten(schema, self.definitions)
+            self._flats[id(schema)] = schema, self.derive(flat, schema)
+        return self._flats[id(schema)][1]
 
-    def accepts(self, schema: Schema, value: Json) -> bool:
-        key = self.key(schema)
-        if key not in self._validators:
-            self._validators[key] = validator_for(schema, self.definitions, self.role)
-        return self._validators[key](value)
+    def derive(self, schema: Schema, *origins: Schema) -> Schema:
+        """Note that `schema` was made from others, so that an edit in it can be located."""
+        if all(origin is not schema for origin in origins):
+            self._origins[id(schema)] = schema, origins
+        return schema
+
+    def written_parts(self, schema: Schema) -> list[Schema]:
+        """All that a schema includes or was derived from, the most specific first."""
+        parts: dict[int, Schema] = {}
+        pending = [schema]
+        while pending:
+            if id(part := pending.pop()) in parts:
+                continue
+            parts[id(part)] = part
+            if id(part) in self._origins:
+                pending += reversed(self._origins[id(part)][1])
+            else:
+                pending += reversed(part.get("allOf", ()))
+                pending += [self.target(part["$ref"])] if "$ref" in part else []
+        return list(parts.values())
 
     def branches(self, schema: Schema) -> list[Branch]:
+        """The alternatives of a schema. One that `multiplies` keeps its unions."""
         key = self.key(schema)
         if key not in self._branches:
-            self._branches[key] = unfold(schema, self.definitions)
+            self._branches[key] = unfold(schema, self.definitions, self.flat, self.multiplies)
+            for branch in self._branches[key]:
+                if branch.options or branch.flat is not self.flat(schema):
+                    self.derive(branch.flat, *branch.options, schema)
         return self._branches[key]
+
+    def multiplies(self, schema: Schema) -> bool:
+        """Whether the schema joins unions whose combinations are too many to list."""
+        flat = self.flat(schema)
+        sizes = [len(p[k]) for p in (flat, *flat.get("allOf", ())) for k in _UNIONS if k in p]
+        return len(sizes) > 1 and math.prod(sizes) > _MAX_PRODUCT and bool(self.factors(schema))
+
+    def factors(self, schema: Schema) -> list[Schema]:
+        """What the schema demands apart from its unions, and then each union.
+
+        Empty if an `unevaluated*` keyword ties them together.
+        """
+        key = self.key(schema)
+        if key not in self._factors:
+            parts = parts_of(schema, self.definitions)
+            self._factors[key] = [] if any(map(has_unevaluated, parts)) else self._split(parts)
+        return self._factors[key]
+
+    def _split(self, parts: list[Schema]) -> list[Schema]:
+        plain = []
+        for part in parts:
+            taken = ["$ref", "allOf", *_UNIONS]
+            taken += ["discriminator"] if "oneOf" in part or "anyOf" in part else []
+            plain.append({key: part[key] for key in part if key not in taken})
+        rest = self.derive(flatten({"allOf": plain}, self.definitions), parts[0])
+        factors, typed = [rest], {"type": rest["type"]} if "type" in rest else {}
+        for part, key in ((part, key) for part in parts for key in _UNIONS if key in part):
+            union = typed | {k: part[k] for k in (key, "discriminator") if k in part}
+            # One object for each union, or a recursive one would never be met a second time.
+            union = self._unions.setdefault((id(part[key]), repr(typed)), self.derive(union, part))
+            factors.append(union)
+        return factors
 
     def notes(self, schema: Schema) -> Schema:
         """The flat schema whose annotations apply. `anyOf: [X, null]` has those of X too."""
@@ -96,7 +173,8 @@ class Version:
             for branch in self.branches(schema):
                 types = types_of(branch.flat)
                 for name in types - {"null"}:
-                    flat = branch.flat if len(types) == 1 else {**branch.flat, "type": name}
+                    flat = self._shared(branch)
+                    flat = flat if len(types) == 1 else self.derive({**flat, "type": name}, flat)
                     found[family_of(name)].append(branch._replace(flat=flat))
             self._cases[key] = {
                 family: self._join_enums(schema, family, found[family])
@@ -105,6 +183,15 @@ class Version:
             }
         return self._cases[key]
 
+    def _shared(self, branch: Branch) -> Schema:
+        """The component itself, if the union adds nothing to it, so that it is compared once."""
+        option = branch.options[0] if branch.options else _ANYTHING
+        if option.keys() != {"$ref"} or "discriminator" in branch.flat:
+            return branch.flat
+        own = self.flat(self.target(option["$ref"]))
+        rules = kw.ASSERTIONS.intersection([*own, *branch.flat])
+        return own if all(own.get(key) == branch.flat.get(key) for key in rules) else branch.flat
+
     def _join_enums(self, union: Schema, family: str, cases: list[Branch]) -> list[Branch]:
         """A union of constants is an enum, spelled so that each value can have a title."""
         listed = [self.values(case.flat, family) for case in cases] if len(cases) > 1 else [None]
@@ -112,7 +199,7 @@ class Version:
             return cases
         values = {identity(value): value for found in listed for value in found or ()}
         valid = [value for value in values.values() if self.accepts(union, value)]
-        return [Branch({"type": family, "enum": valid})]
+        return [Branch(self.derive({"type": family, "enum": valid}, union))]
 
     def values(self, flat: Schema, family: str) -> list[Json] | None:
         """Every value of that type which the schema admits, if they are listed."""
@@ -161,20 +248,21 @@ class Version:
         mapping = schema["discriminator"].get("mapping", {})
         implied = {
             name: kw.DEFS + name
-            for name, base in self.extensions
+            for name, base in self._extensions.get(tuple(schema.get("properties", ())), ())
             if base == schema and kw.DEFS + name not in mapping.values()
         }
         return dict(sorted((implied | mapping).items()))
 
     @cached_property
-    def extensions(self) -> list[tuple[str, Schema]]:
-        """The name of each definition that extends a base with a discriminator, and the base."""
-        return [
-            (name, base)
-            for name, schema in self.definitions.items()
-            for part in schema.get("allOf", ())
-            if "discriminator" in (base := self.target(part["$ref"]) if "$ref" in part else part)
-        ]
+    def _extensions(self) -> dict[tuple[str, ...], list[tuple[str, Schema]]]:
+        """Each definition that extends a base with a discriminator, by the base's properties."""
+        found = defaultdict(list)
+        for name, schema in self.definitions.items():
+            for part in schema.get("allOf", ()):
+                base = self.target(part["$ref"]) if "$ref" in part else part
+                if "discriminator" in base:
+                    found[tuple(base.get("properties", ()))].append((name, base))
+        return found
 
 
 @dataclass(frozen=True)
@@ -187,34 +275,3 @@ class Versions:
     @property
     def role(self) -> Side:
         return self.old.role
-
-
-class SchemaEquality:
-    """Tells quickly that two schemas, and all that they refer to, are written the same."""
-
-    def __init__(self, versions: Versions) -> None:
-        old, new = versions.old.definitions, versions.new.definitions
-        users = defaultdict(list)
-        pending = list(old.keys() ^ new.keys())
-        for name in old.keys() & new.keys():
-            if (text := _common_text(old[name], new[name])) is None:
-                pending.append(name)
-            for used in _REFERENCE.findall(text or ""):
-                users[used].append(name)
-        for version in (versions.old, versions.new):
-            for name, base in version.extensions:
-                users[name] += [key for key, found in version.definitions.items() if found is base]
-        self._changed: set[str] = set()
-        while pending:
-            if (name := pending.pop()) not in self._changed:
-                self._changed.add(name)
-                pending += users[name]
-
-    def __call__(self, old: Schema, new: Schema) -> bool:
-        text = _common_text(old, new)
-        return text is not None and self._changed.isdisjoint(_REFERENCE.findall(text))
-
-
-def _common_text(old: Schema, new: Schema) -> str | None:
-    # `==` is not enough, because in Python `True == 1`. So the text is compared too.
-    return text if old == new and (text := repr(old)) == repr(new) else None

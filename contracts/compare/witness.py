@@ -1,6 +1,7 @@
 """Proving a claim with a value that one version accepts and the other rejects."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,15 +11,19 @@ from random import Random
 from ..errors import NoExample
 from ..model import Json, Schema
 from ..schema import patterns
-from ..schema.examples import Sampler, example
+from ..schema.examples import example
 from ..schema.schemas import NOTHING, other_properties, types_of, values_of
 from .changes import Claim, Edge, Pair, VersionName
 from .containers import unused_name
 from .limits import extra_limits
+from .sampling import Values
 from .versions import FAMILIES, Version, Versions
 
-_TRIES = 8  # at building a valid whole around a value
+_TRIES = 9  # at building a valid whole around a value
 _MAX_PROBES = 60
+_WIDE = 100  # required properties
+_FACTOR_WIDTH = 4  # A union costs about as much to satisfy as this many properties.
+_MAX_REPEATED = 4_000  # properties of one wide object, over all the witnesses that hold it
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,54 +35,74 @@ class Witness:
 
 class Prover:
     def __init__(self, versions: Versions) -> None:
-        self._versions = versions
+        self._values = Values(versions.old), Values(versions.new)
         self._found: dict[int, tuple[Claim, Iterator[Json]]] = {}
+        self._spent: Counter[int] = Counter()  # by the id of a wide schema
 
     def prove(
-        self, claim: Claim, accepted_by: VersionName, roots: Pair, route: Sequence[Edge]
+        self, claim: Claim, accepted_by: VersionName, roots: Pair, route: Sequence[Edge] | None
     ) -> Witness | None:
         """A witness for a claim about the schemas that `route` reaches from `roots`."""
         side = int(accepted_by == "revision")
-        ours, theirs = (self._versions.old, self._versions.new)[:: -1 if side else 1]
+        values = self._values[side]
+        ours, theirs = values.version, self._values[1 - side].version
         if id(claim) not in self._found:
-            self._found[id(claim)] = claim, tee(_separating_values(claim, ours, theirs), 1)[0]
+            self._found[id(claim)] = claim, tee(_separating_values(claim, values, theirs), 1)[0]
         parts = copy.copy(self._found[id(claim)][1])  # replays what was already found
-        sampler = Sampler(ours.definitions, Random(0), ours.role, optional=0)
-        fallback, admitted_elsewhere = None, False
-        part: Json = NoExample
+        part = next(parts, NoExample)
+        if part is NoExample:
+            return None
+        fallback: Witness | None = Witness(part, accepted_by, whole=False)
+        if route is None or any(edge.detached for edge in route) or self._is_costly(route, side):
+            return fallback
         for attempt in range(_TRIES):
-            if (part := next(parts, part)) is NoExample:
-                return None
-            fallback = fallback or Witness(copy.deepcopy(part), accepted_by, whole=False)
-            if any(edge.detached for edge in route):
-                break
+            part = next(parts, part) if attempt else part
             with suppress(NoExample):
-                whole = part
-                for edge in reversed(route):
-                    if edge.parents:
-                        whole = sampler.around(edge.parents[side], edge.key, whole, attempt)
+                whole = values.around(route, side, part, attempt)
                 if ours.accepts(roots[side], whole):
                     if not theirs.accepts(roots[1 - side], whole):
-                        return Witness(copy.deepcopy(whole), accepted_by, whole=True)
-                    admitted_elsewhere = True  # by another branch of a union on the way
-        return None if admitted_elsewhere else fallback
+                        return Witness(whole, accepted_by, whole=True)
+                    fallback = None  # another branch of a union on the way admits it
+        return fallback
+
+    def _is_costly(self, route: Sequence[Edge], side: int) -> bool:
+        """A whole repeats all that its objects require, so a wide one is built only so often."""
+        for edge in route:
+            if edge.conjunction:
+                holder = edge.conjunction[side]
+                width = _FACTOR_WIDTH * len(self._values[side].version.factors(holder))
+            elif edge.parents:
+                holder = edge.parents[side]
+                width = len(holder.get("required", ()))
+            else:
+                continue
+            if width > _WIDE:
+                if self._spent[id(holder)] > _MAX_REPEATED:
+                    return True
+                self._spent[id(holder)] += width
+        return False
 
 
-def _separating_values(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
-    for value in _candidates(claim, ours, theirs):
-        admitted = claim.admitter is None or ours.accepts(claim.admitter, value)
+def _separating_values(claim: Claim, values: Values, theirs: Version) -> Iterator[Json]:
+    for value in _candidates(claim, values, theirs):
+        admitted = claim.admitter is None or values.version.accepts(claim.admitter, value)
         if admitted and not theirs.accepts(claim.refuser, value):
             yield value
 
 
-def _candidates(claim: Claim, ours: Version, theirs: Version) -> Iterator[Json]:
-    sampler = Sampler(ours.definitions, Random(0), ours.role, optional=0)
+def _candidates(claim: Claim, values: Values, theirs: Version) -> Iterator[Json]:
+    with suppress(NoExample):
+        if claim.absent:
+            yield values.lacking(*claim.absent)
+        if claim.present:
+            yield values.holding(*claim.present)
+    sampler = values.sampler()
     for source in claim.sources:
         yield from sampler.values(source)
     if claim.search:
         probes = _failures(claim.refuser, theirs, depth=3)
         if claim.admitter:  # failing one branch of a `oneOf` can be what makes a value valid
-            probes = chain(probes, _failures(claim.admitter, ours, depth=1))
+            probes = chain(probes, _failures(claim.admitter, values.version, depth=1))
         aimed = ({"allOf": [source, probe]} for probe in probes for source in claim.sources)
         for target in islice(aimed, _MAX_PROBES):
             yield from sampler.values(target, attempts=4)

@@ -1,7 +1,7 @@
 """Values that a schema admits. Each is drawn from the caller's `Random`, and then validated."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from random import Random
 
@@ -26,8 +26,9 @@ from .validation import validator_for
 _ATTEMPTS = 24
 _MAX_DEPTH = 24
 _MAX_ITEMS = 10_001
+_WIDE = 200  # required properties
 _BUDGET = 3_000  # values drawn for one example, failed attempts included
-_BULK = 50_000  # further values, for arrays that must be long
+_BULK = 50_000  # further values, for arrays that must be long and objects that must be wide
 
 _TYPE_ORDER = ("string", "integer", "number", "boolean", "object", "array", "null")
 # A guess may break these keywords, so it is validated at once, while a retry is cheap.
@@ -64,6 +65,16 @@ class Sampler:
             self._checks[id(schema)] = schema, validator_for(schema, self._definitions, self._side)
         return self._checks[id(schema)][1](value)
 
+    # A subclass that draws many values may remember the answers of these three.
+    def _flat(self, schema: Schema) -> Schema:
+        return flatten(schema, self._definitions)
+
+    def _alternatives(self, schema: Schema, attempt: int) -> Sequence[Schema]:
+        return alternatives(schema, self._definitions)
+
+    def _hidden(self, flat: Schema) -> frozenset[str]:
+        return hidden_properties(flat, self._definitions, self._side)
+
     def values(self, schema: Schema, attempts: int = _ATTEMPTS) -> Iterator[Json]:
         """A few valid values, the plainest first. They may share parts with the schema."""
         budget = _BUDGET
@@ -82,7 +93,7 @@ class Sampler:
         return self._object(flat, 0, attempt, {key: value})
 
     def _draw(self, schema: Schema, depth: int, attempt: int) -> Json:
-        flat = flatten(schema, self._definitions)
+        flat = self._flat(schema)
         if not _needs_check(flat):
             return self._guess(flat, depth, attempt)
         for retry in range(_ATTEMPTS):
@@ -96,7 +107,7 @@ class Sampler:
         self._budget -= 1
         if self._budget < 0 or depth > _MAX_DEPTH:
             raise NoExample("the schema needs too large a value")
-        options = [flat for flat in alternatives(schema, self._definitions) if types_of(flat)]
+        options = [flat for flat in self._alternatives(schema, attempt) if types_of(flat)]
         if attempt % 4 < 3:
             options = [flat for flat in options if types_of(flat) != {"null"}] or options
         if not options:
@@ -138,8 +149,7 @@ class Sampler:
         if least > _MAX_ITEMS:
             raise NoExample("the array would be too long")
         if least > _ATTEMPTS:
-            granted = min(self._bulk, 5 * least)
-            self._bulk, self._budget = self._bulk - granted, self._budget + granted
+            self._grant(5 * least)
         wanted = max(len(prefix), self._rng.randint(1, 2)) if self._optional and depth < 4 else 0
         if attempt:
             wanted = self._rng.randint(0, len(prefix) + 2) if depth < 3 else 0
@@ -159,6 +169,10 @@ class Sampler:
                 break
         return items
 
+    def _grant(self, values: int) -> None:
+        granted = min(self._bulk, values)
+        self._bulk, self._budget = self._bulk - granted, self._budget + granted
+
     def _item(self, schema: Schema, depth: int, attempt: int, seen: set[Json] | None) -> Json:
         for retry in range(_ATTEMPTS):
             item = self._draw(schema, depth + 1, attempt + retry)
@@ -173,8 +187,10 @@ class Sampler:
         raise NoExample("found too few distinct items")
 
     def _object(self, flat: Schema, depth: int, attempt: int, fixed: Mapping[str, Json]) -> Json:
-        hidden = hidden_properties(flat, self._definitions, self._side)
+        hidden = self._hidden(flat)
         needed = [name for name in flat.get("required", ()) if name not in hidden]
+        if len(needed) > _WIDE:
+            self._grant(5 * len(needed))
         if "discriminator" in flat:
             needed += {flat["discriminator"]["propertyName"]} & flat.get("properties", {}).keys()
         declared = [name for name in flat.get("properties", ()) if name not in hidden]

@@ -86,6 +86,10 @@ def guess_number(flat: Schema, integer: bool, rng: Random, attempt: int) -> floa
             step = width / 4
         if any(edge and abs(edge.limit) > 2**50 for edge in (lower, upper)):
             step = Fraction(1)  # a float that large has no fraction
+    # The extremes are tried on some attempts. The others stay as near to zero as they may.
+    reach = [abs(e.limit) if attempt % 6 == 5 else e.limit for e in (lower, upper) if e]
+    if max(reach, default=0) > 2**53:
+        step = Fraction(step.numerator)  # so far out, only an integer can be written exactly
     first = lower.on_grid(step).limit / step if lower else -math.inf
     last = -upper.on_grid(step).limit / step if upper else math.inf
     if first > last:

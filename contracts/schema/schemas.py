@@ -14,10 +14,10 @@ from .patterns import matcher
 
 NOTHING: Schema = {"not": {}}
 
-# Nested unions multiply. Past this many alternatives, the rest are not expanded.
+# Nested unions multiply. Past this many alternatives, no union is expanded a second time.
 _MAX_ALTERNATIVES = 512
 # Each merge copies the result so far, so a longer `allOf` is merged in halves.
-_MAX_MERGED_IN_A_ROW = 64
+_MAX_MERGED_IN_A_ROW = 8
 
 _APPLICATORS = ("allOf", "anyOf", "oneOf", "if", "dependentSchemas")
 # Keywords that only mean something together, so two sets of them cannot be mixed.
@@ -39,6 +39,7 @@ class Branch(NamedTuple):
     flat: Schema
     reference: str = ""  # the `$ref` that named it
     choices: tuple[tuple[int, int], ...] = ()  # for each `oneOf` on the way: its id, and the index
+    options: tuple[Schema, ...] = ()  # the branch taken in each union, the innermost first
 
 
 def flatten(schema: Schema, definitions: Definitions) -> Schema:
@@ -50,19 +51,44 @@ def flatten(schema: Schema, definitions: Definitions) -> Schema:
     return _flatten(schema, definitions, {})
 
 
-def _flatten(schema: Schema, definitions: Definitions, resolved: dict[str, Schema]) -> Schema:
+def _flatten(schema: Schema, definitions: Definitions, settled: dict[int, Schema]) -> Schema:
     if "$ref" not in schema and "allOf" not in schema and "unevaluatedProperties" not in schema:
         return schema
-    parts = []
-    if "$ref" in schema:
-        name = schema["$ref"].removeprefix(kw.DEFS)
-        if name not in resolved:
-            resolved[name] = {}  # a schema that extends itself adds nothing by it
-            resolved[name] = _flatten(definitions[name], definitions, resolved)
-        parts.append(resolved[name])
-    parts += [_flatten(part, definitions, resolved) for part in schema.get("allOf", ())]
-    flat = _merge_all([_without(schema, "$ref", "allOf", *_UNEVALUATED), *parts])
-    return _with_unevaluated(flat, schema, settle=True)
+    flats = [_without(schema, "$ref", "allOf", *_UNEVALUATED)]
+    for part in parts_of(schema, definitions)[1:]:
+        if has_unevaluated(part):
+            if id(part) not in settled:
+                settled[id(part)] = {}  # a schema that extends itself adds nothing by it
+                settled[id(part)] = _flatten(part, definitions, settled)
+            flats.append(settled[id(part)])
+        else:
+            extends = "$ref" in part or "allOf" in part
+            flats.append(_without(part, "$ref", "allOf") if extends else part)
+    return _with_unevaluated(_merge_all(flats), schema, settle=True)
+
+
+def parts_of(schema: Schema, definitions: Definitions) -> list[Schema]:
+    """`schema` and all that it includes by `$ref` and `allOf`, each once, in the order written.
+
+    A part with an `unevaluated*` keyword is not looked into, since it only has a meaning whole.
+    """
+    parts: dict[int, Schema] = {}
+    pending = [schema]
+    while pending:
+        part = pending.pop()
+        if id(part) in parts:
+            continue
+        parts[id(part)] = part
+        if part is schema or not has_unevaluated(part):
+            if "allOf" in part:
+                pending += reversed(part["allOf"])
+            if "$ref" in part:
+                pending.append(definitions[part["$ref"].removeprefix(kw.DEFS)])
+    return list(parts.values())
+
+
+def has_unevaluated(schema: Schema) -> bool:
+    return "unevaluatedProperties" in schema or "unevaluatedItems" in schema
 
 
 def _merge_all(parts: list[Schema]) -> Schema:
@@ -91,9 +117,9 @@ def merge(first: Schema, second: Schema) -> Schema:
         return first or second
     if kw.ASSERTIONS.isdisjoint(first) or kw.ASSERTIONS.isdisjoint(second):
         return {**second, **first}
-    if any(key in first for key in _UNEVALUATED):
+    if has_unevaluated(first):
         return merge({"allOf": [first]}, second)
-    if any(key in second for key in _UNEVALUATED):
+    if has_unevaluated(second):
         return merge(first, {"allOf": [second]})
     merged, rest = dict(first), []
     for key, value in second.items():
@@ -139,12 +165,10 @@ def _merge_groups(merged: Schema, second: Schema) -> list[Schema]:
 def _merge_properties(first: Schema, second: Schema) -> Schema:
     ours, theirs = first.get("properties", {}), second.get("properties", {})
     our_rest, their_rest = other_properties(first), other_properties(second)
-    merged: Schema = {
-        "properties": {
-            name: _both(ours.get(name, our_rest), theirs.get(name, their_rest))
-            for name in {**ours, **theirs}
-        }
-    }
+    properties = {**ours, **theirs}
+    for name in properties if our_rest or their_rest else ours.keys() & theirs.keys():
+        properties[name] = _both(ours.get(name, our_rest), theirs.get(name, their_rest))
+    merged: Schema = {"properties": properties}
     if "additionalProperties" in first or "additionalProperties" in second:
         rest = _both(our_rest, their_rest)
         merged["additionalProperties"] = False if rest is NOTHING else rest
@@ -212,31 +236,47 @@ def alternatives(schema: Schema, definitions: Definitions) -> tuple[Schema, ...]
     return tuple(branch.flat for branch in unfold(schema, definitions))
 
 
-def unfold(schema: Schema, definitions: Definitions) -> list[Branch]:
-    """The `alternatives` of a schema, with what is needed to tell which exclude which."""
+def unfold(
+    schema: Schema,
+    definitions: Definitions,
+    flat_of: Callable[[Schema], Schema] | None = None,
+    leave: Callable[[Schema], bool] | None = None,
+) -> list[Branch]:
+    """The `alternatives` of a schema, with what is needed to tell which exclude which.
+
+    `flat_of` stands in for `flatten`. A flat schema for which `leave` is true is not expanded.
+    """
+    flat_of = flat_of or (lambda part: flatten(part, definitions))
     done: list[Branch] = []
     pending: list[tuple[Branch, tuple[int, ...]]] = [
-        (Branch(flatten(schema, definitions), schema.get("$ref", "")), ())
+        (Branch(flat_of(schema), schema.get("$ref", "")), ())
     ]
+    owners: dict[int, Schema] = {}  # by a nested union's id: the flat schema that states it
+    expanded: set[int] = set()
     while pending:
         branch, entered = pending.pop()
         flat = branch.flat
         key = "oneOf" if "oneOf" in flat else "anyOf"
-        if key not in flat or len(done) + len(pending) + len(flat[key]) > _MAX_ALTERNATIVES:
+        union = id(flat.get(key))
+        too_many = union in expanded and len(done) + len(pending) > _MAX_ALTERNATIVES
+        if key not in flat or (union not in entered and (too_many or (leave and leave(flat)))):
             done.append(branch)
             continue
-        union = id(flat[key])
+        expanded.add(union)
         siblings = flatten(_without(flat, key, *_UNEVALUATED), definitions)
         if union in entered:  # a subtype that extends its own union
             pending.append((branch._replace(flat=_with_unevaluated(siblings, flat, True)), entered))
             continue
-        for index, option in reversed(list(enumerate(branches(flat, key, definitions)))):
-            merged = merge(siblings, flatten(option, definitions))
-            choice = ((union, index),) if key == "oneOf" else ()
+        # A nested union is selected by its own discriminator, and not by the one around it.
+        pinned = branches(owners.get(union, flat), key, definitions)
+        for index, option in reversed(list(enumerate(pinned))):
+            own, written = flat_of(option), flat[key][index]
+            owners |= {id(own[k]): own for k in ("oneOf", "anyOf") if k in own}
             found = Branch(
-                _with_unevaluated(merged, flat, settle=key == "oneOf"),
-                flat[key][index].get("$ref", branch.reference if len(flat[key]) == 1 else ""),
-                branch.choices + choice,
+                _with_unevaluated(merge(siblings, own), flat, settle=key == "oneOf"),
+                written.get("$ref", branch.reference if len(pinned) == 1 else ""),
+                branch.choices + (((union, index),) if key == "oneOf" else ()),
+                (written, *branch.options),
             )
             pending.append((found, (*entered, union)))
     return done
@@ -247,20 +287,50 @@ def branches(union: Schema, key: str, definitions: Definitions) -> list[Schema]:
     if "discriminator" not in union:
         return list(union[key])
     name = union["discriminator"]["propertyName"]
-    mapping = union["discriminator"].get("mapping", {})
+    mapped: dict[str, list[str]] = {}
+    for tag, target in union["discriminator"].get("mapping", {}).items():
+        mapped.setdefault(target, []).append(tag)
     pinned = []
     for branch in union[key]:
         reference = branch.get("$ref")
-        tags = [
+        tags = mapped.get(reference) or [
             tag
-            for tag, target in mapping.items()
-            if target == reference or definitions.get(target.removeprefix(kw.DEFS)) == branch
+            for target, found in ({} if reference else mapped).items()
+            if definitions.get(target.removeprefix(kw.DEFS)) == branch
+            for tag in found
         ]
-        if not tags and reference and tag_values(branch, name, definitions) is None:
-            tags = [reference.removeprefix(kw.DEFS)]
+        stated = _stated_tags(branch, name, definitions, union[key])
+        if stated is None:
+            tags = tags or ([reference.removeprefix(kw.DEFS)] if reference else [])
+        elif not any(tag in stated for tag in tags):
+            tags = []  # The branch's own tags decide, or no value at all would belong to it.
         pin = {"properties": {name: {"enum": tags}}}
         pinned.append({"allOf": [branch, pin]} if tags else branch)
     return pinned
+
+
+def _stated_tags(
+    branch: Schema, name: str, definitions: Definitions, union: list[Schema]
+) -> list[Json] | None:
+    """The tags that a branch of `union` states, itself or in unions inside it, if it states any."""
+    stated: list[Json] | None = None
+    pending, entered = [(branch, False)], {id(union)}
+    while pending:
+        option, is_selected = pending.pop()
+        flat = flatten(option, definitions)
+        tags = tag_values(flat, name, definitions)
+        inner = [flat[k] for k in ("oneOf", "anyOf") if k in flat and id(flat[k]) not in entered]
+        if tags is None and inner:
+            entered.add(id(inner[0]))
+            selects = flat.get("discriminator", {}).get("propertyName") == name
+            pending += [(each, selects) for each in inner[0]]
+            tags = list(flat["discriminator"].get("mapping", ())) if selects else None
+        elif tags is None and is_selected and "$ref" in option:
+            tags = [option["$ref"].removeprefix(kw.DEFS)]
+        if tags is not None:
+            stated = stated or []
+            stated += tags
+    return stated
 
 
 def tag_values(branch: Schema, name: str, definitions: Definitions) -> list[Json] | None:

@@ -49,11 +49,11 @@ def test_a_chain_over_the_limit_is_refused_by_name(check_chain, link):
 
 
 @pytest.mark.parametrize(
-    ("link", "length", "new_end"), [("$ref", 999, "string"), ("items", 1000, "integer")]
+    ("link", "length", "new_end", "code"),
+    [("$ref", 999, "string", 0), ("items", 1000, "integer", 1)],
 )
-def test_a_chain_that_exhausts_the_stack_is_refused(check_chain, link, length, new_end):
-    result = check_chain(link, length, new_end)
-    assert (result.exit_code, "too long to follow" in result.stderr) == (2, True)
+def test_a_chain_deeper_than_the_stack_is_followed(check_chain, link, length, new_end, code):
+    assert check_chain(link, length, new_end).exit_code == code
 
 
 @pytest.mark.parametrize("link", ["$ref", "allOf", "oneOf"])

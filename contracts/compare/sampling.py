@@ -1,0 +1,111 @@
+"""Values for witnesses. The plainest value of each schema is drawn once, and then shared."""
+
+from collections.abc import Sequence
+from itertools import islice
+from random import Random
+
+from ..errors import NoExample
+from ..model import Json, Schema
+from ..schema.examples import Sampler
+from ..schema.schemas import property_schema, types_of
+from .changes import Edge
+from .versions import Version
+
+_NOT_PLAIN = frozenset({"object", "array", "null"})
+
+
+class Values:
+    """Draws from one version. Each method raises `NoExample` if it finds nothing."""
+
+    def __init__(self, version: Version) -> None:
+        self.version = version
+        # Both are by a schema's id, and hold the schema so that the id is not reused.
+        self._drawn: dict[int, tuple[Schema, Json]] = {}  # parts of values, not yet validated
+        self._plain: dict[int, tuple[Schema, list[Json]]] = {}
+
+    def sampler(self, seed: int = 0) -> Sampler:
+        return _VersionSampler(self.version, Random(seed), self._drawn)
+
+    def plain(self, schema: Schema) -> Json:
+        if id(schema) not in self._plain:
+            self._plain[id(schema)] = schema, [*islice(self.sampler().values(schema), 1)]
+        for value in self._plain[id(schema)][1]:
+            return value
+        raise NoExample("found no value that the schema admits")
+
+    def lacking(self, flat: Schema, name: str) -> Json:
+        value = self.plain(flat)
+        if not isinstance(value, dict) or name in value:
+            raise NoExample("the plainest object has that property")
+        return value
+
+    def holding(self, flat: Schema, name: str) -> Json:
+        value = {**self._plain_object(flat), name: self.plain(property_schema(flat, name))}
+        if not self.version.accepts(flat, value):
+            raise NoExample("the plainest object cannot take that property")
+        return value
+
+    def around(self, route: Sequence[Edge], side: int, part: Json, attempt: int) -> Json:
+        """An unchecked guess at a whole value that holds `part` at the end of `route`."""
+        sampler = self.sampler(attempt) if attempt else None
+        for edge in reversed(route):
+            if edge.conjunction and isinstance(part, dict):
+                factors = self.version.factors(edge.conjunction[side])
+                others = (f for f in factors if f is not (edge.old, edge.new)[side])
+                part = {k: v for f in others for k, v in self._plain_object(f).items()} | part
+            elif edge.parents and isinstance(edge.key, str) and not attempt:
+                part = {**self._plain_object(edge.parents[side]), edge.key: part}
+            elif edge.parents:
+                sampler = sampler or self.sampler()
+                part = sampler.around(edge.parents[side], edge.key, part, max(0, attempt - 1))
+        return part
+
+    def _plain_object(self, schema: Schema) -> dict[str, Json]:
+        value = self.plain(schema)
+        return value if isinstance(value, dict) else {}
+
+
+class _VersionSampler(Sampler):
+    def __init__(
+        self, version: Version, rng: Random, drawn: dict[int, tuple[Schema, Json]]
+    ) -> None:
+        super().__init__(version.definitions, rng, version.role, optional=0)
+        self._version = version
+        self._drawn = drawn
+        self._open: set[int] = set()
+
+    def accepts(self, schema: Schema, value: Json) -> bool:
+        return self._version.accepts(schema, value)
+
+    def _flat(self, schema: Schema) -> Schema:
+        return self._version.flat(schema)
+
+    def _hidden(self, flat: Schema) -> frozenset[str]:
+        return self._version.hidden(flat)
+
+    def _alternatives(self, schema: Schema, attempt: int) -> Sequence[Schema]:
+        version = self._version
+        flats = [branch.flat for branch in version.branches(schema)]
+        if not attempt and len(flats) > 1:
+            flats = [
+                f for f in flats if types_of(f) and _NOT_PLAIN.isdisjoint(types_of(f))
+            ] or flats
+        return [self._one_combination(f) if version.multiplies(f) else f for f in flats]
+
+    def _one_combination(self, flat: Schema) -> Schema:
+        version = self._version
+        chosen = [self._rng.choice(version.branches(f)).flat for f in version.factors(flat)]
+        return version.flat({"allOf": chosen})
+
+    def _draw(self, schema: Schema, depth: int, attempt: int) -> Json:
+        if attempt:
+            return super()._draw(schema, depth, attempt)
+        if id(schema) not in self._drawn:
+            if id(schema) in self._open:
+                raise NoExample("the plainest value would have to hold itself")
+            self._open.add(id(schema))
+            try:
+                self._drawn[id(schema)] = schema, super()._draw(schema, depth, attempt)
+            finally:
+                self._open.remove(id(schema))
+        return self._drawn[id(schema)][1]
