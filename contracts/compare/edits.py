@@ -130,6 +130,8 @@ def _locate_change(change: Change, operation: Operation | None) -> tuple[str, st
     at = operation.written_at
     if change.location == "security":
         return operation.security_written_at, operation.security_written_at
+    if change.location == "server":
+        return operation.servers_written_at or "#/servers", operation.servers_written_at or at
     responses = {status.upper(): found for status, found in operation.responses.items()}
     response: Response | None = responses.get((change.status or "").upper())
     if change.side == "response" and response is None:

@@ -18,7 +18,7 @@ from .nodes import Node
 from .versions import Version, Versions
 
 _TEMPLATE_VARIABLE = re.compile(r"\{[^{}]*\}")
-_NAMED = re.compile(r"[^#]*#/(components/schemas|definitions)/[^/]+")
+NAMED = re.compile(r"[^#]*#/(components/schemas|definitions)/[^/]+")
 _NOT_NAMED = re.compile(r"#/(paths|webhooks|x-webhooks|components|parameters|responses)/")
 _UNORDERED = frozenset({"allOf", "oneOf", "anyOf"})
 _HAVE_ENTRIES = (
@@ -72,7 +72,7 @@ class Document:
     @cached_property
     def _definitions(self) -> set[str]:
         found = (self.locations.get(id(schema), "") for schema in self._api.definitions.values())
-        return {at for at in found if _NAMED.fullmatch(at) or (at and not _NOT_NAMED.match(at))}
+        return {at for at in found if NAMED.fullmatch(at) or (at and not _NOT_NAMED.match(at))}
 
     def site(self, location: str) -> Site:
         if location not in self._sites:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..model import Api, Schema
 from ..schema import keywords as kw
 from .equality import SchemaEquality
+from .places import NAMED
 from .versions import HOLDS_SCHEMAS, Version, Versions
 
 _MAX_NAMED = 20
@@ -58,4 +59,7 @@ def _reached(api: Api, version: Version) -> set[int]:
                 pending += value
             elif isinstance(value, dict):
                 pending.append(value)
-    return reached
+    # A reference may lead into the middle of a named schema.
+    locations = {id(schema): at for schema, at in api.written_schemas}
+    entered = {found[0] for id_ in reached if (found := NAMED.match(locations.get(id_, "")))}
+    return reached | {id(s) for s in api.definitions.values() if locations.get(id(s)) in entered}
