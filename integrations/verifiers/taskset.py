@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import verifiers.v1 as vf
+
 from api_contract_validator.debugging.grader import Verdict, shared_grader
 from api_contract_validator.debugging.patches import (
     MAX_PATCH_BYTES,
