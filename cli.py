@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from .agents.audit.command import audit
+from .agents.comparison.command import compare
 from .contracts.gate.command import check, verify
 from .export.command import export
 from .upgrade.command import upgrade
@@ -34,6 +35,7 @@ def _commands(
 app.command()(check)
 app.command()(verify)
 app.command()(audit)
+app.command()(compare)
 app.command()(export)
 app.command()(upgrade)
 

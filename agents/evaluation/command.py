@@ -16,8 +16,9 @@ from ..prompt import PromptForm
 from .agent import Agent, endpoint_agent, local_agent, policy_agent
 from .baselines import POLICY_NAMES
 from .config import Variables, load_env_file, task_names
+from .details import by_problem, by_task
 from .files import claim_transcript
-from .records import EpisodeRecord, Problem
+from .records import Attempt, EpisodeRecord, Problem
 from .resuming import first_problem
 from .run import Plan, check_paths, evaluate, scores_of
 from .scores import Scores
@@ -28,6 +29,7 @@ EXIT_FAILED = 1
 EXIT_INTERRUPTED = 130
 
 _MAX_SEEDS = 100_000
+_MAX_SAMPLES = 1024
 _FEW_SEEDS = 10
 _FEW_SEEDS_NOTE = (
     f"On fewer than {_FEW_SEEDS} seeds there are no intervals for a task, and the best of many "
@@ -43,8 +45,11 @@ def inference(
         str | None,
         Option(help="Names of tasks or groups, with commas between. By default, all."),
     ] = None,
-    seeds: Annotated[int, Option(min=1, max=_MAX_SEEDS, help="Episodes of each task.")] = 1,
+    seeds: Annotated[int, Option(min=1, max=_MAX_SEEDS, help="Problems of each task.")] = 1,
     first_seed: Annotated[int, Option(min=0, max=MAX_SEED - _MAX_SEEDS, metavar="N")] = 0,
+    samples: Annotated[
+        int, Option(min=1, max=_MAX_SAMPLES, help="Play each seed so many times, for pass@k.")
+    ] = 1,
     difficulty: Annotated[int, Option(min=1, max=5)] = DEFAULT_DIFFICULTY,
     split: Annotated[
         Literal["train", "eval"] | None,
@@ -113,10 +118,11 @@ def inference(
             mode = mode or (saved.mode if saved else "guided")
             with environment_at(variables.env_base_url, variables.local_image_name) as url:
                 plan = Plan(
-                    problems=[
-                        Problem(task, seed, difficulty, split_name, mode)
+                    attempts=[
+                        Attempt(Problem(task, seed, difficulty, split_name, mode), sample)
                         for task in _playable(names, mode, url)
                         for seed in range(first_seed, first_seed + seeds)
+                        for sample in range(samples)
                     ],
                     transcript_path=path,
                     threshold=variables.success_score_threshold,
@@ -180,7 +186,7 @@ def _playable(names: Sequence[str] | None, mode: Mode, url: str | None) -> Seque
 
 def _report(scores: Scores, records: Sequence[EpisodeRecord]) -> None:
     _say(results_tables(scores))
-    sizes = [one.episodes for one in scores.summary.values() if one.generated]
+    sizes = [len(by_problem(one)) for one in by_task(scores.details).values() if one[0].generated]
     if scores.baselines and sizes and min(sizes) < _FEW_SEEDS:
         _say(_FEW_SEEDS_NOTE)
 

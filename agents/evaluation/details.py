@@ -1,9 +1,10 @@
 """The result of one finished episode."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Self
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, FiniteFloat, computed_field
 
 from ...server import catalogue
 from ...server.core.options import Mode
@@ -22,12 +23,13 @@ class Detail(BaseModel, frozen=True):
     difficulty: int
     split: str
     mode: Mode = "guided"
-    score: float | None
-    progress: float
+    sample: int = 0
+    score: FiniteFloat | None
+    progress: FiniteFloat
     perfect: bool
     steps: int
     success: bool | None
-    rewards: list[float]
+    rewards: list[FiniteFloat]
     unparsed_replies: int = 0
     cut_off_replies: int = 0
     usage: Usage = Usage()
@@ -44,6 +46,7 @@ class Detail(BaseModel, frozen=True):
             difficulty=problem.difficulty,
             split=problem.split,
             mode=problem.mode,
+            sample=record.sample,
             score=record.score,
             progress=steps[-1].progress,
             perfect=steps[-1].perfect,
@@ -69,4 +72,15 @@ def by_task(details: Iterable[Detail]) -> dict[str, list[Detail]]:
     groups: dict[str, list[Detail]] = {}
     for detail in details:
         groups.setdefault(detail.task, []).append(detail)
+    return groups
+
+
+def by_problem(details: Iterable[Detail]) -> dict[Problem, list[Detail]]:
+    """The samples of each problem. Every episode of a fixed project is a sample of one problem."""
+    groups: dict[Problem, list[Detail]] = {}
+    for detail in details:
+        problem = detail.problem
+        if not detail.generated:
+            problem = replace(problem, seed=0, difficulty=0, split="")
+        groups.setdefault(problem, []).append(detail)
     return groups

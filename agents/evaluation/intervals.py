@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from math import sqrt
+from statistics import NormalDist, fmean
 
 # With fewer values a bootstrap interval is far too narrow to be worth showing.
 MIN_SAMPLES = 10
@@ -42,13 +43,16 @@ def paired_gain(before: Sequence[float], after: Sequence[float]) -> Estimate:
 
 
 def rate_of(outcomes: Sequence[float]) -> Estimate:
-    """Each outcome is 0 or 1. Unlike a bootstrap, Wilson's interval has width at 0% and 100%."""
+    """Unlike a bootstrap, Wilson's interval has width at 0% and 100%.
+
+    An outcome between 0 and 1 varies less than one that is either, so the interval then errs wide.
+    """
     if len(outcomes) < MIN_SAMPLES:
         return mean_alone(outcomes)
-    from scipy.stats import binomtest
-
-    interval = binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(method="wilson")
-    return _estimate(outcomes, float(interval.low), float(interval.high))
+    # SciPy's `binomtest` takes only whole counts.
+    rate, weight = fmean(outcomes), NormalDist().inv_cdf(0.975) ** 2 / len(outcomes)
+    centre, margin = rate + weight / 2, sqrt(weight * (rate * (1 - rate) + weight / 4))
+    return _estimate(outcomes, (centre - margin) / (1 + weight), (centre + margin) / (1 + weight))
 
 
 def mean_alone(values: Sequence[float]) -> Estimate:

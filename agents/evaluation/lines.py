@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from ..reply import format_action
-from .records import EpisodeRecord, Problem
+from .records import Attempt, EpisodeRecord
 from .scores import BENCHMARK
 
 
@@ -16,15 +16,15 @@ class EpisodeLines:
     """
 
     def __init__(
-        self, problems: Iterable[Problem], out: TextIO, *, model: str, threshold: float
+        self, attempts: Iterable[Attempt], out: TextIO, *, model: str, threshold: float
     ) -> None:
-        self._queue = deque(problems)
-        self._latest: dict[Problem, EpisodeRecord] = {}
+        self._queue = deque(attempts)
+        self._latest: dict[Attempt, EpisodeRecord] = {}
         self._printed = 0  # how many lines of the first episode in the queue are printed
         self._out, self._model, self._threshold = out, model, threshold
 
     def update(self, record: EpisodeRecord) -> None:
-        self._latest[record.problem] = record
+        self._latest[record.attempt] = record
         while self._queue and (head := self._latest.get(self._queue[0])):
             self._print(head, end=head.done)
             if not head.done:

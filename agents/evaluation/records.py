@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import FiniteFloat
 
@@ -30,6 +30,13 @@ class Problem:
     def __str__(self) -> str:
         where = self.split if self.mode == "guided" else f"{self.split}, {self.mode}"
         return f"{self.task_name} (seed {self.seed}, difficulty {self.difficulty}, {where})"
+
+
+class Attempt(NamedTuple):
+    """Names an episode of a run, which may play one problem several times."""
+
+    problem: Problem
+    sample: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +131,11 @@ class EpisodeRecord:
     steps: tuple[Step, ...] = ()
     # Only an episode that was read from a transcript holds one. Others are made from their seed.
     scenario: StoredScenario | None = None
+    sample: int = 0
+
+    @property
+    def attempt(self) -> Attempt:
+        return Attempt(self.problem, self.sample)
 
     @property
     def done(self) -> bool:

@@ -31,8 +31,8 @@ def resume(path: Path, header: Mapping[str, Json]) -> Transcript:
         return not step.truncated or (header.get("cut_off") == "malformed" and not step.parsed)
 
     records = {
-        problem: replace(record, steps=tuple(takewhile(is_kept, record.steps)))
-        for problem, record in saved.records.items()
+        attempt: replace(record, steps=tuple(takewhile(is_kept, record.steps)))
+        for attempt, record in saved.records.items()
     }
     if records != saved.records:
         keep_copy(path)
@@ -45,7 +45,7 @@ def resume(path: Path, header: Mapping[str, Json]) -> Transcript:
 def first_problem(path: Path) -> Problem | None:
     """That of the transcript's first episode, if there is one."""
     records = transcripts.read(path).records if path.is_file() else {}
-    return next(iter(records), None)
+    return next((attempt.problem for attempt in records), None)
 
 
 def _check_playable(path: Path, saved: Transcript) -> None:

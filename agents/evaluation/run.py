@@ -21,7 +21,7 @@ from .baselines import Baselines, play_baselines, summarise_baselines
 from .details import Detail
 from .files import keep_copy
 from .lines import EpisodeLines
-from .records import EpisodeRecord, Problem
+from .records import Attempt, EpisodeRecord
 from .resuming import resume
 from .runner import play_all
 from .scores import Scores
@@ -30,7 +30,7 @@ from .sessions import open_session, why_no_sandbox
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    problems: Sequence[Problem]
+    attempts: Sequence[Attempt]
     transcript_path: Path
     threshold: float
     concurrency: int
@@ -55,12 +55,12 @@ def evaluate(plan: Plan, agent: Agent, env_url: str | None) -> list[EpisodeRecor
     """Play every episode to its end, going on from the transcript if the plan says so."""
     settings = {**agent.settings, "max_actions": plan.max_actions}
     header = transcripts.header_of({"model": agent.name, "endpoint": agent.endpoint, **settings})
-    path, saved = plan.transcript_path, dict[Problem, EpisodeRecord]()
+    path, saved = plan.transcript_path, dict[Attempt, EpisodeRecord]()
     if plan.resume and path.is_file():
         resumed = resume(path, header)
         saved.update(resumed.records)
         if resumed.scenario_version != SCENARIO_VERSION:
-            plan = replace(plan, problems=list(saved))
+            plan = replace(plan, attempts=list(saved))
             print(
                 f"{path} has scenario version {resumed.scenario_version}. This run finishes its "
                 f"{len(saved)} episodes, and none of version {SCENARIO_VERSION} is added.",
@@ -94,7 +94,7 @@ def scores_of(records: Sequence[EpisodeRecord], plan: Plan, agent: Agent) -> Sco
 def _baselines(records: Sequence[EpisodeRecord], plan: Plan) -> dict[str, Baselines]:
     """They play in this process, which may lack the sandbox even where the server has it."""
     unplayed: dict[str, list[EpisodeRecord]] = {}
-    for record in records:
+    for record in {record.problem: record for record in records}.values():  # one sample of each
         unplayed.setdefault(record.problem.task_name, []).append(replace(record, steps=()))
     return {
         task: play_baselines(group, plan.max_actions, plan.threshold)
@@ -104,9 +104,11 @@ def _baselines(records: Sequence[EpisodeRecord], plan: Plan) -> dict[str, Baseli
 
 
 def _play(
-    plan: Plan, agent: Agent, env_url: str | None, saved: Mapping[Problem, EpisodeRecord]
+    plan: Plan, agent: Agent, env_url: str | None, saved: Mapping[Attempt, EpisodeRecord]
 ) -> list[EpisodeRecord]:
-    records = [saved.get(problem, EpisodeRecord(problem)) for problem in plan.problems]
+    records = [
+        saved.get(one, EpisodeRecord(one.problem, sample=one.sample)) for one in plan.attempts
+    ]
     finished = [record for record in records if record.done]
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     # If stdout is a terminal, Rich prints its lines above the bar. If not, Rich leaves it alone.
@@ -114,7 +116,7 @@ def _play(
     with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as progress:
         console.soft_wrap = sys.stdout.isatty()
         bar = progress.add_task("Episodes", total=len(records), completed=len(finished))
-        lines = EpisodeLines(plan.problems, sys.stdout, model=agent.name, threshold=plan.threshold)
+        lines = EpisodeLines(plan.attempts, sys.stdout, model=agent.name, threshold=plan.threshold)
 
         def on_step(record: EpisodeRecord) -> None:
             transcripts.append_last_step(plan.transcript_path, record)

@@ -89,7 +89,7 @@ def play_all(
         run.abandon()
     if run.failures:
         raise run.failures[0]
-    return [run.latest[record.problem] for record in records]
+    return [run.latest[record.attempt] for record in records]
 
 
 def _run_together(jobs: Sequence[Callable[[], None]]) -> None:
@@ -113,7 +113,7 @@ class _Run:
         on_start: Listener,
         on_step: Listener,
     ) -> None:
-        self.latest = {record.problem: record for record in records}
+        self.latest = {record.attempt: record for record in records}
         self.waiting = deque(p for p in self.latest.values() if not p.done)
         self.failures: list[Exception] = []
         self._player, self._on_start, self._on_step = player, on_start, on_step
@@ -150,5 +150,5 @@ class _Run:
     def _notify(self, listener: Listener, record: EpisodeRecord) -> None:
         with self._lock:
             if not self._abandoned:
-                self.latest[record.problem] = record
+                self.latest[record.attempt] = record
                 listener(record)

@@ -74,7 +74,7 @@ class Scores(BaseModel, frozen=True):
             return cls.model_validate(fields)
         except KeyError as error:
             raise RunError(f"{path} is not a scores file: {error} is missing or unknown.") from None
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, RecursionError) as error:
             raise RunError(f"{path} is not a scores file that can be read: {error}") from error
 
     def write(self, path: Path) -> Path | None:

@@ -1,12 +1,14 @@
-"""Means over episodes, with an interval only where the episodes are independent draws."""
+"""Means over problems, with an interval only where the problems are independent draws."""
 
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Self
 
 from pydantic import BaseModel, Field
 
-from .details import Detail, by_task
+from .details import Detail, by_problem, by_task
 from .intervals import Estimate, mean_alone, mean_of, rate_of
+from .sampling import draw_sizes, pass_at
 
 ALL_TASKS = "all"
 
@@ -21,20 +23,26 @@ class Summary(BaseModel, frozen=True, populate_by_name=True):
     progress: Estimate
     perfect_rate: Estimate
     success_rate: Estimate | None
+    pass_at: dict[int, Estimate] = {}
 
     @classmethod
     def of(cls, details: Sequence[Detail]) -> Self:
         generated = all(detail.generated for detail in details)
         mean, rate = (mean_of, rate_of) if generated else (mean_alone, mean_alone)
+        problems = list(by_problem(details).values())
         return cls.model_validate(
             {
                 "episodes": len(details),
                 "generated": generated,
-                "score": _if_known(mean, [detail.score for detail in details]),
-                "return": mean([detail.total_reward for detail in details]),
-                "progress": mean([detail.progress for detail in details]),
-                "perfect_rate": rate([detail.perfect for detail in details]),
-                "success_rate": _if_known(rate, [detail.success for detail in details]),
+                "score": _over(problems, mean, "score"),
+                "return": _over(problems, mean, "total_reward"),
+                "progress": _over(problems, mean, "progress"),
+                "perfect_rate": _over(problems, rate, "perfect"),
+                "success_rate": _over(problems, rate, "success"),
+                "pass_at": {
+                    k: rate([pass_at(k, samples) for samples in problems])
+                    for k in draw_sizes(problems)
+                },
             }
         )
 
@@ -58,8 +66,11 @@ def summaries(details: Sequence[Detail]) -> dict[str, Summary]:
     return {name: Summary.of(group) for name, group in grouped(details).items()}
 
 
-def _if_known(
-    estimate: Callable[[Sequence[float]], Estimate], values: Sequence[float | None]
+def _over(
+    problems: Sequence[Sequence[Detail]],
+    estimate: Callable[[Sequence[float]], Estimate],
+    measure: str,
 ) -> Estimate | None:
-    known = [value for value in values if value is not None]
-    return estimate(known) if len(known) == len(values) else None
+    """The samples of a problem are not independent, so they are averaged first."""
+    values = [[getattr(sample, measure) for sample in samples] for samples in problems]
+    return None if any(None in one for one in values) else estimate(list(map(fmean, values)))

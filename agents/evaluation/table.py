@@ -1,6 +1,6 @@
 """Results as Markdown tables, which also read well in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .baselines import BaselineSummary
 from .intervals import Estimate
@@ -28,7 +28,18 @@ def results_tables(scores: Scores) -> str:
         parts += [_table(scores, "Task", generated)]
     if fixed := [name for name in scores.summary if name not in generated]:
         parts += [_FIXED_NOTE, _table(scores, "Project", fixed)]
+    if sampled := {name: one.pass_at for name, one in scores.summary.items() if one.pass_at}:
+        parts += [_pass_table(sampled)]
     return "\n\n".join(parts)
+
+
+def _pass_table(sampled: Mapping[str, Mapping[int, Estimate]]) -> str:
+    sizes = sorted({k for rates in sampled.values() for k in rates})
+    rows = [
+        [name, *(rates[k].format(".0%") if k in rates else "" for k in sizes)]
+        for name, rates in sampled.items()
+    ]
+    return markdown([["Perfect in k samples", *(f"pass@{k}" for k in sizes)], *rows])
 
 
 def _table(scores: Scores, title: str, names: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ from ...server.core.history import ReplayError, StoredScenario
 from ...server.core.options import SCENARIO_VERSION
 from ..errors import RunError
 from ..policies.players import Usage
-from .records import EpisodeRecord, Problem, Step
+from .records import Attempt, EpisodeRecord, Problem, Step
 
 FORMAT_VERSION = 2
 
@@ -26,7 +26,7 @@ _PROBLEM, _STEP = TypeAdapter(Problem), TypeAdapter(Step)
 @dataclass(frozen=True, slots=True)
 class Transcript:
     header: Mapping[str, Json]
-    records: Mapping[Problem, EpisodeRecord]
+    records: Mapping[Attempt, EpisodeRecord]
 
     @property
     def format_version(self) -> int:
@@ -67,7 +67,7 @@ def read(path: Path) -> Transcript:
         raise RunError(f"{path} is not a transcript of format 1 or {FORMAT_VERSION}.")
     if not isinstance(header.get("scenario_version"), int):
         raise RunError(f"{path}, line 1: scenario_version must be a whole number.")
-    records: dict[Problem, EpisodeRecord] = {}
+    records: dict[Attempt, EpisodeRecord] = {}
     for number, fields in lines:
         if header["format_version"] == 1:
             fields = _from_format_1(fields)
@@ -76,12 +76,15 @@ def read(path: Path) -> Transcript:
         except ValidationError as error:
             fault = error.errors()[0]
             raise RunError(f"{path}, line {number}: {fault['loc'][0]}: {fault['msg']}.") from None
-        record = records.get(problem, EpisodeRecord(problem))
+        sample = fields.get("sample", 0)
+        if not isinstance(sample, int):
+            raise RunError(f"{path}, line {number}: sample must be a whole number.")
+        record = records.get(Attempt(problem, sample), EpisodeRecord(problem, sample=sample))
         if fields.get("step") != len(record.steps) + 1:
             raise RunError(f"{path}, line {number}: a step is missing or repeated.")
         if not record.steps and header["format_version"] != 1:
             record = replace(record, scenario=_scenario_in(fields, f"{path}, line {number}"))
-        records[problem] = replace(record, steps=(*record.steps, step))
+        records[record.attempt] = replace(record, steps=(*record.steps, step))
     return Transcript(header, records)
 
 
@@ -132,4 +135,7 @@ def _line(record: EpisodeRecord, number: int) -> str:
             catalogue.start(asdict(record.problem)).setup.scenario()
         )
         step["scenario"] = dict(scenario)
-    return json.dumps({**asdict(record.problem), "step": number, **step}) + "\n"
+    return (
+        json.dumps({**asdict(record.problem), "sample": record.sample, "step": number, **step})
+        + "\n"
+    )

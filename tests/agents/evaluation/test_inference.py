@@ -72,7 +72,7 @@ def test_the_lines_and_the_scores_file_are_exact(infer, endpoint, variables):
         **{"task": CASCADE, "generated": True, "seed": 1, "difficulty": 3, "split": "train"},
         **{"score": pytest.approx(4.2 / 4.4), "return": 4.2, "progress": 1, "perfect": False},
         **{"mode": "guided", "steps": 3, "success": True, "rewards": [-0.2, 2.4, 2.0]},
-        **{"unparsed_replies": 1, "cut_off_replies": 0, "usage": usage},
+        **{"sample": 0, "unparsed_replies": 1, "cut_off_replies": 0, "usage": usage},
     }
     row = rf"{CASCADE} +\| 1 +\| 0.95 +\| 4.20 +\| 1.00 +\| 0% +\| 0.99 / 4.40"
     assert re.search(row, result.stderr)

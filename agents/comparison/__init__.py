@@ -1,0 +1,1 @@
+"""`contract-guardian compare`: two scores files, problem by problem."""
