@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from statistics import fmean
 
-from pydantic import BaseModel
-
 from ...server import catalogue
 from ..oracle import oracle
 from ..policies.lazy import LAZY_POLICIES
@@ -15,7 +13,7 @@ from .details import Detail
 from .records import EpisodeRecord
 from .runner import play_all
 from .sessions import LocalSession
-from .summary import Summary, grouped, summaries
+from .summary import BaselineSummary, grouped, summaries
 
 POLICY_NAMES = ("oracle", *LAZY_POLICIES)
 
@@ -31,12 +29,6 @@ class Baselines:
     oracle: Sequence[Detail]
     lazy_name: str | None
     lazy: Sequence[Detail]
-
-
-class BaselineSummary(BaseModel, frozen=True):
-    oracle: Summary
-    no_reasoning: Summary | None
-    no_reasoning_policy: str | None
 
 
 def policy_player(name: str, seeds: int) -> Player:

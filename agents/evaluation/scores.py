@@ -12,10 +12,9 @@ from ...server import catalogue
 from ...server.core.options import SCENARIO_VERSION
 from ..errors import RunError
 from ..policies.players import Usage
-from .baselines import BaselineSummary
 from .details import Detail, by_task
 from .files import replace_keeping_copy
-from .summary import Summary, summaries
+from .summary import BaselineSummary, Summary, summaries
 
 BENCHMARK = "api_contract_validator"
 

@@ -47,6 +47,12 @@ class Summary(BaseModel, frozen=True, populate_by_name=True):
         )
 
 
+class BaselineSummary(BaseModel, frozen=True):
+    oracle: Summary
+    no_reasoning: Summary | None
+    no_reasoning_policy: str | None
+
+
 def grouped(details: Sequence[Detail]) -> dict[str, list[Detail]]:
     """The episodes of each task, and then of each total.
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from .baselines import BaselineSummary
 from .intervals import Estimate
 from .scores import Scores
-from .summary import Summary
+from .summary import BaselineSummary, Summary
 
 _FIXED_NOTE = (
     "Each of these tasks is one fixed project, whatever the seed. Repeats of it are not "

@@ -4,9 +4,8 @@ import json
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from starlette.types import Receive, Scope, Send
-
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
 
 from ...contracts.model import Json
 from . import wire

@@ -4,12 +4,12 @@ import asyncio
 from typing import Any
 
 import verifiers.v1 as vf
+from mcp import types
+from mcp.server.mcpserver import MCPServer
 
 from api_contract_validator.agents.errors import EnvironmentFailure
 from api_contract_validator.agents.rollout import Rollout
 from api_contract_validator.server import tools
-from mcp import types
-from mcp.server.mcpserver import MCPServer
 
 from .state import EpisodeData, EpisodeState
 
