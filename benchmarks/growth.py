@@ -19,6 +19,7 @@ from api_contract_validator.server.domains.domain_files import domains
 from api_contract_validator.server.domains.templates import Material, Template
 from api_contract_validator.server.families import incidents
 from api_contract_validator.server.service_graph import generator
+from api_contract_validator.server.service_graph.layouts import even_cascade
 from api_contract_validator.server.spec_generator import payloads, versions
 
 TARGET = 12
@@ -75,7 +76,9 @@ def version_fields(times: int) -> float:
 
 
 def consumers(times: int) -> float:
-    level = replace(generator.LEVELS[2], callers=(3 * times,), hops=(0,))
+    sizes = (times,) * 3
+    layout = even_cascade(sizes)
+    level = replace(generator.LEVELS[2], most_affected=sum(sizes), cascade=layout, hops=(0,))
     with resized((incidents, "_MAX_GRAPH_BYTES"), generator, "LEVELS", level):
         return seconds("multi_service_cascade_fix", material(1))
 

@@ -1,7 +1,7 @@
 """The fix phase: apply a strategy, replay every consumer, and pay for what still works."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..actions import ProposeFix
 from ..contracts.consumers.release import Release
@@ -38,31 +38,23 @@ class Fixing:
 
     def propose(self, proposal: ProposeFix) -> Turn:
         strategy, release = proposal.fix_strategy, self.release
-        attempts = self.attempts + 1
         try:
             migration = read_patch(release, strategy, proposal.spec_patch)
         except PatchFaultError as fault:
             notes = f"Malformed patch. {fault}"
-            after = replace(self, attempts=attempts, last=Attempt(strategy, None, notes))
+            after = self._after(Attempt(strategy, None, notes), self.progress)
             return Turn(after, (rubric.MALFORMED_PATCH,), notes)
 
         if strategy in self.ruled_out:
             notes = f"Not applied, because of a constraint: {self.ruled_out[strategy]}"
-            last = Attempt(strategy, release.affected, notes)
-            after = replace(self, attempts=attempts, last=last, charged=True)
+            after = self._after(Attempt(strategy, release.affected, notes), self.progress)
             broken = rubric.CONSUMER_BROKEN.times(len(release.affected))
             return Turn(after, (rubric.STRATEGY_RULED_OUT, broken), notes)
 
         failures = left_broken(self.release_for(strategy, proposal.spec_patch), migration)
         passing = len(release.consumers) - len(failures)
-        after = replace(
-            self,
-            attempts=attempts,
-            last=Attempt(strategy, failures, migration.note),
-            charged=True,
-            progress=passing / len(release.consumers),
-            solved=not failures,
-        )
+        last = Attempt(strategy, failures, migration.note)
+        after = self._after(last, progress=passing / len(release.consumers))
         tallies = (
             (rubric.FIX_VALIDATED, after.solved),
             (rubric.CONSUMER_BROKEN, len(failures)),
@@ -72,6 +64,19 @@ class Fixing:
         if migration.needless:
             feedback += f" Migrated for nothing: {', '.join(migration.needless)}."
         return Turn(after, rubric.tally(tallies), feedback, ends_phase=after.solved)
+
+    def _after(self, last: Attempt, progress: float) -> "Fixing":
+        return Fixing(
+            self.scene,
+            self.release,
+            self.ruled_out,
+            self.release_for,
+            attempts=self.attempts + 1,
+            last=last,
+            charged=self.charged or last.failures is not None,
+            progress=progress,
+            solved=progress == 1,
+        )
 
     def close(self, *, voluntarily: bool) -> Turn:
         abandoned = 0 if self.charged else len(self.release.affected)

@@ -1,11 +1,18 @@
 """The tracing phase: who breaks, and how good a trace was."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..actions import TraceImpact, quote
 from ..contracts.model import Json
 from . import rubric
 from .core.phase import Turn
+
+
+@lru_cache(maxsize=256)
+def _by_casefold(names: tuple[str, ...]) -> Mapping[str, str]:
+    return {name.casefold(): name for name in names}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +45,7 @@ class Tracing:
         return rubric.CONSUMER_TRACED.times(len(self.affected)).value
 
     def trace(self, trace: TraceImpact) -> Turn:
-        known = {name.casefold(): name for name in self.consumers}
+        known = _by_casefold(self.consumers)
         named = {name.casefold(): name for name in trace.affected_services}
         new = [known[key] for key in named if key in known and known[key] not in self.flagged]
         unknown_names = [key for key in named if key not in known and key not in self.unknown_names]
@@ -47,8 +54,10 @@ class Tracing:
 
         right = [name for name in new if name in self.affected]
         wrong = [name for name in new if name not in self.affected]
-        after = replace(
-            self,
+        after = Tracing(
+            self.scene,
+            self.consumers,
+            self.affected,
             flagged=(*self.flagged, *new),
             unknown_names=self.unknown_names.union(unknown_names),
             misses_charged=True,

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from ...server import catalogue
 from ...server.families.incidents import FIXING
-from .results import Measurement
+from .estimates import Estimate
+from .results import Cell, Measurement
 
 MIN_DISTINCT = 0.99
 MAX_PROMPT_TOKENS = 16_000
 SHORTCUTS_FROM_DIFFICULTY = 3
 MAX_RETURN_SHARE = 0.15
 MAX_FIX_SHARE = 0.40
+FIXED_GUESS = 0.20  # one strategy in five
 
 
 def missed_bars(result: Measurement) -> Iterator[str]:
@@ -35,7 +37,7 @@ def missed_bars(result: Measurement) -> Iterator[str]:
     else:
         yield from _better_than_uniform(result)
     for strategy, share in result.solved_by.items():
-        if _clearly_over(share, MAX_FIX_SHARE, cell.seeds):
+        if _too_often(share, cell):
             yield f"{strategy} solves {share:.0%} of incidents"
 
 
@@ -56,7 +58,7 @@ def _shortcuts(result: Measurement) -> Iterator[str]:
         share = play.total_reward / result.oracle.total_reward
         if share > MAX_RETURN_SHARE and not is_choice:
             yield f"{name} earns {share:.0%} of the oracle's return"
-        if fixes and _clearly_over(play.perfect, MAX_FIX_SHARE, result.cell.seeds):
+        if fixes and _too_often(play.perfect, result.cell):
             yield f"{name} is perfect in {play.perfect:.0%} of fix episodes"
 
 
@@ -66,7 +68,14 @@ def _better_than_uniform(result: Measurement) -> Iterator[str]:
             yield f"{name} earns {gain.mean:.2f} more than a uniform guess in each episode"
 
 
-def _clearly_over(share: float, bar: float, seeds: int) -> bool:
-    """Under 1,000 seeds a share may pass its bar by chance, so it gets two standard errors."""
-    slack = 2 * math.sqrt(bar * (1 - bar) / seeds) if seeds < 1000 else 0
-    return share > bar + slack
+def _too_often(share: float, cell: Cell) -> bool:
+    """Whether so many fixes may not be guessed. A share can pass its bar by chance."""
+
+    def error(bar: float) -> float:
+        return math.sqrt(bar * (1 - bar) / cell.seeds)
+
+    # A fixed guess lies exactly on this bar, so it has a margin however many seeds there are.
+    hard = cell.difficulty >= SHORTCUTS_FROM_DIFFICULTY
+    if hard and Estimate(share, error(FIXED_GUESS)).clearly_over(FIXED_GUESS):
+        return True
+    return share > MAX_FIX_SHARE + (2 * error(MAX_FIX_SHARE) if cell.seeds < 1000 else 0)

@@ -65,5 +65,5 @@ class Measurement:
     solved_by: Mapping[str, float] = field(default_factory=dict)
     # By phase and view: how often a right guess is ranked above a wrong one of the same scenario.
     auc: Mapping[str, Mapping[str, Estimate]] = field(default_factory=dict)
-    # By learned policy: its return in the task's first phase, less that of a uniform guess.
+    # By learned policy: its return, less that of a uniform guess.
     over_uniform: Mapping[str, Estimate] = field(default_factory=dict)

@@ -32,7 +32,6 @@ class Shortcuts:
             self._learner = learned.learn(study_episodes(options, seeds))
             self._policies |= self._learner.policies()
         self._plays: dict[str, list[Play]] = defaultdict(list)
-        self._first_phase_returns: dict[str, list[float]] = defaultdict(list)
         self._areas: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         self._solved_by: Counter[str] = Counter()
 
@@ -53,15 +52,11 @@ class Shortcuts:
         scenes: Mapping[str, Scene],
         steps: "_Steps",
     ) -> None:
-        act, first_phase_return = policy.player(self._study, scenes), 0.0
+        act = policy.player(self._study, scenes)
         while not episode.done:
-            in_first_phase = episode.current == 0
             shown = {**scenes[episode.rules.name].observation, **episode.changing_fields()}
             episode = steps.play(episode, act(shown))
-            if in_first_phase:
-                first_phase_return = episode.dense_return
         self._plays[name].append(Play.of(episode))
-        self._first_phase_returns[name].append(first_phase_return)
 
     def _rank(self, start: Episode, scenes: Mapping[str, Scene]) -> None:
         for (name, scene), phase in zip(scenes.items(), keys_of(start).values(), strict=True):
@@ -76,7 +71,7 @@ class Shortcuts:
                     self._areas[name][view].append(area)
 
     def added_to(self, result: Measurement) -> Measurement:
-        uniform = self._first_phase_returns.get(UNIFORM_GUESS, [])
+        uniform = self._plays.get(UNIFORM_GUESS, [])
         return replace(
             result,
             policies={name: Play.mean(plays) for name, plays in self._plays.items()},
@@ -86,8 +81,10 @@ class Shortcuts:
                 for phase, views in self._areas.items()
             },
             over_uniform={
-                name: estimate([own - other for own, other in zip(returns, uniform, strict=True)])
-                for name, returns in self._first_phase_returns.items()
+                name: estimate(
+                    [a.total_reward - b.total_reward for a, b in zip(plays, uniform, strict=True)]
+                )
+                for name, plays in self._plays.items()
                 if name.startswith(learned.PREFIX)
             },
         )

@@ -1,45 +1,38 @@
-"""Draw the consumers: one group for each candidate release, and all groups in the same way."""
+"""Draw the consumers: a group for each candidate change. Nothing here knows which will happen."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from ...contracts.model import Json
+from ...contracts.model import Json, Side
 from ..randomness import RandomSource
 from .calls import CallWriter
 from .producer import Candidate, Producer
-from .themes import ALIAS, CONSUMER_PATCH, RESTORING, VERSION_BUMP
-from .ways import TOLERANT, Habit
+from .themes import ALIAS, CONSUMER_PATCH, DEPRECATION, DUAL_WRITE, VERSION_BUMP, may_mend
+from .ways import INFORMED, TOLERANT, Habit, Way
 
-# Of a group's own callers, where pins (or freezes) are to defeat a strategy. It is high so that
-# a wrong guess leaves most of them broken.
-_BLOCKING_SHARE = 0.8
+# Of the groups that are to defeat both ways of restoring a renamed field. Constraints do the rest.
+_STRICT_SHARE = 0.4
+_DECOY_STRICT_SHARE = 0.15  # of other consumers: a call rejects unknown fields, and knows them all
+_DECOY_FEED_SHARE = 0.4  # of consumers outside a chain: they take a feed that nothing breaks
 _QUALIFIERS = ("source", "synced", "cached", "reported", "latest", "recorded", "current", "origin")
 
 
 class Group(NamedTuple):
-    """A candidate release, with the strategy that is to work if it is the one that happens."""
+    """The consumers that one candidate breaks."""
 
-    changes: Sequence[Candidate]  # one for each subject
-    winner: str
-    second_winner: str = ""  # version_bump or consumer_patch, where that is to work as well
+    change: Candidate
+    size: int
+    defeats: tuple[str, ...]  # the strategies that must not pass if it happens
 
 
 class Makeup(NamedTuple):
-    """What every group consists of."""
-
-    callers: int  # who break by their own calls
-    hops: int  # of the chain of dependants behind the first caller, with one consumer at each
-    affected: int  # so many of them really break, callers first
-    strict: bool  # each consumer has a call that rejects unknown fields
-    unanimous: bool  # all of its members have the same pin and the same freeze
-
-
-class Forward(NamedTuple):
-    source: "Member"
-    name: str
-    stem: str  # the field that it began as
+    hops: int  # the longest chain of dependants, with one consumer at each hop
+    idle: int  # consumers in no group
+    strict: bool  # some calls reject unknown fields
+    ready_for_values: bool  # every caller can handle the new value of a renamed field
 
 
 @dataclass(slots=True, eq=False)
@@ -47,119 +40,129 @@ class Member:
     name: str
     subject: int  # the one that it reads, and the only one whose change may break its calls
     habits: list[Habit]  # one for each place
-    layer: int  # it takes a feed from the layer below, unless it is in the lowest
-    upstream: "Member | None"  # the consumer whose failure is to reach it
-    pinned: bool
-    can_redeploy: bool
-    calls: list[dict[str, Json]] = field(default_factory=list)
+    calls: list[dict[str, Json]]  # likewise, until they are shuffled. Others may share them.
+    consumed: list[str]
+    pinned: bool = True
+    can_redeploy: bool = True
+    rules_out: Sequence[str] = ()  # the strategies that a constraint forbids if it is affected
     feed: dict[str, Json] | None = None
-    consumed: set[str] = field(default_factory=set)
-    at_risk: Forward | None = None  # what it forwards that its group's release breaks
+    fed_by: "Member | None" = None  # the caller whose failure its feed would bring
+
+
+class _Forward(NamedTuple):
+    source: Member
+    name: str
+    stem: str  # the field that it began as
 
 
 def draw_members(
     producer: Producer,
-    groups: Sequence[Group],
+    groups: Sequence[Sequence[Group]],
     makeup: Makeup,
-    names: Sequence[str],
+    names: list[str],
     spell: Callable[[str], str],
     rng: RandomSource,
 ) -> list[Member]:
-    size, members = makeup.callers + makeup.hops, []
-    for index, group in enumerate(groups):
-        members += _group(producer, group, makeup, names[index * size : (index + 1) * size], rng)
-    writer = CallWriter(producer, rng)
-    for member in members:
-        for place, habit in enumerate(member.habits):
-            call, consumed = writer.write(place, member.subject, habit)
-            member.calls.append(call)
-            member.consumed.update(consumed)
-    if makeup.hops:
-        _connect(producer, members, makeup.hops, spell, rng)
-    for member in members:
-        rng.shuffle(member.calls)
+    """`groups` has those of each subject. Each consumer takes one of the `names`."""
+    writer, places, random = CallWriter(producer, rng), len(producer.places), rng.random
+    strict = makeup.strict and producer.renames_responses
+
+    def member(subject: int, at: int, habit: Habit) -> Member:
+        habits = [TOLERANT] * places
+        habits[at] = habit
+        if strict and not habit.strict and random() < _DECOY_STRICT_SHARE:
+            at = rng.below(places)
+            habits[at] = INFORMED if habits[at] is TOLERANT else habit._replace(strict="informed")
+        return Member(names.pop(), subject, habits, *writer.write_all(subject, habits))
+
+    def tolerant(subject: int) -> Member:
+        made = member(subject, 0, TOLERANT)
+        made.pinned, made.can_redeploy = random() < 0.6, random() < 0.6
+        return made
+
+    members: list[Member] = []
+    chains: list[list[Member]] = []
+    for subject, own in enumerate(groups):
+        for group in own:
+            if not group.size:
+                continue
+            hops = 0 if subject else min(makeup.hops, group.size - 1)
+            may_be_strict = strict and random() < _STRICT_SHARE
+            habit, pinned, can_redeploy, ruled_out = _obstacles(
+                producer.side,
+                group.change.way,
+                group.defeats,
+                makeup.ready_for_values,
+                may_be_strict,
+            )
+            for _ in range(group.size - hops):
+                members.append(caller := member(subject, group.change.place, habit))
+                caller.pinned, caller.can_redeploy = pinned, can_redeploy
+            caller.rules_out = ruled_out
+            if hops:
+                chains.append([members.pop(), *[tolerant(subject) for _ in range(hops)]])
+    members += [tolerant(index % len(groups)) for index in range(makeup.idle)]
+    if chains:
+        _connect(producer, chains, members, spell, rng)
+        members += [each for chain in chains for each in chain]
+    for each in members:
+        # A turn of the list is enough to show that the order of calls means nothing.
+        if first := int(random() * places):
+            each.calls = each.calls[first:] + each.calls[:first]
     return rng.shuffled(members)
 
 
-def _group(
-    producer: Producer, group: Group, makeup: Makeup, names: Sequence[str], rng: RandomSource
-) -> list[Member]:
-    winner, places = group.winner, len(producer.places)
-    fragile = min(makeup.callers, makeup.affected)
-    defeats = [name not in (winner, group.second_winner) for name in (VERSION_BUMP, CONSUMER_PATCH)]
-    unpinned, frozen = (
-        [defeat] * len(names) if makeup.unanimous else _blockers(defeat, fragile, len(names), rng)
-        for defeat in defeats
-    )
-    members: list[Member] = []
-    for index, name in enumerate(names):
-        subject = index % len(producer.subjects)
-        place, way = group.changes[subject]
-        habits = [TOLERANT] * places
-        uninformed = makeup.strict and index < fragile and winner not in RESTORING
-        if index < fragile:
-            minds_value = way.renames and winner != ALIAS
-            habits[place] = Habit(way, minds_value, "uninformed" if uninformed else "")
-        # A list of every name would take level 1's outline over its limit.
-        if makeup.strict and not uninformed and not producer.subjects[subject].has_three_renames:
-            place = rng.below(places)
-            habits[place] = Habit(habits[place].fragile, habits[place].minds_value, "informed")
-        # Callers take feeds too, so that a feed does not mark a consumer as a dependant.
-        hop = index - makeup.callers + 1
-        layer = hop if hop > 0 else index % (makeup.hops + 1)
-        upstream = members[0 if hop == 1 else -1] if hop > 0 and index < makeup.affected else None
-        members.append(
-            Member(name, subject, habits, layer, upstream, not unpinned[index], not frozen[index])
-        )
-    return members
-
-
-def _blockers(to_defeat: bool, fragile: int, size: int, rng: RandomSource) -> list[bool]:
-    """Who has no pin, or who is frozen. Only those of the first `fragile` members matter."""
-    flags = [rng.random() < _BLOCKING_SHARE for _ in range(size)]
-    if not to_defeat:
-        flags[:fragile] = [False] * fragile
-    elif fragile and not any(flags[:fragile]):
-        flags[rng.below(fragile)] = True
-    return flags
+@cache
+def _obstacles(
+    side: Side, way: Way, defeats: tuple[str, ...], ready_for_value: bool, may_be_strict: bool
+) -> tuple[Habit, bool, bool, Sequence[str]]:
+    """The callers' habit, pin and freedom to redeploy, and what is left for constraints to do."""
+    left = [name for name in defeats if may_mend(name, side, way)]
+    minds_value = bool(way.value) and ALIAS in left and not ready_for_value
+    strict = may_be_strict and DUAL_WRITE in left and DEPRECATION in left
+    ruled_out = [
+        name
+        for name in left
+        if (not minds_value if name == ALIAS else not strict and name in (DUAL_WRITE, DEPRECATION))
+    ]
+    habit = Habit(way, minds_value, "uninformed" if strict else "")
+    return habit, VERSION_BUMP not in left, CONSUMER_PATCH not in left, ruled_out
 
 
 def _connect(
     producer: Producer,
-    members: Sequence[Member],
-    hops: int,
+    chains: Sequence[Sequence[Member]],
+    others: Sequence[Member],
     spell: Callable[[str], str],
     rng: RandomSource,
 ) -> None:
-    """Every call forwards a field, and everyone above the lowest layer reads one from a feed."""
-    below: list[Forward] = []  # what the layer below forwards that no candidate breaks
-    for layer in range(hops + 1):
-        sound: list[Forward] = []
-        for member in (member for member in members if member.layer == layer):
-            qualifiers = rng.sample(_QUALIFIERS, max(len(member.calls), 2) + (hops > 1))
-            for call, path, at_risk in _forwarded_reads(producer, member):
+    """Each chain hands on the field that its caller may lose. Others take feeds that are sound."""
+    sound: list[_Forward] = []
+    for chain in chains:
+        for source, dependant in pairwise(chain):
+            qualifiers = rng.sample(_QUALIFIERS, len(source.calls) + 2)
+            for call, path, at_risk in _forwarded_reads(producer, source):
                 stem = path.rpartition(".")[2]
-                forward = Forward(member, _published(spell, qualifiers.pop(), stem), stem)
+                forward = _Forward(source, _published(spell, qualifiers.pop(), stem), stem)
                 call.setdefault("forwards", {})[path] = forward.name
                 if at_risk:
-                    member.at_risk = forward
+                    taken = forward
                 else:
                     sound.append(forward)
-            if layer == 0:
-                continue
-            taken = member.upstream.at_risk if member.upstream else rng.choice(below)
-            assert taken is not None
-            member.feed = {"service": taken.source.name, "reads": [taken.name]}
-            member.consumed.add(taken.name)
-            if hops > 1:
+            if source.feed:
                 name = _published(spell, qualifiers.pop(), taken.stem)
-                forward = Forward(member, name, taken.stem)
-                member.feed["forwards"] = {taken.name: forward.name}
-                if member.upstream:
-                    member.at_risk = forward
-                else:
-                    sound.append(forward)
-        below = sound
+                source.feed["forwards"] = {taken.name: name}
+                taken = _Forward(source, name, taken.stem)
+            _take(dependant, taken)
+            dependant.fed_by = chain[0]
+    for member in others:
+        if rng.random() < _DECOY_FEED_SHARE:
+            _take(member, rng.choice(sound))
+
+
+def _take(member: Member, forward: _Forward) -> None:
+    member.feed = {"service": forward.source.name, "reads": [forward.name]}
+    member.consumed = sorted([*member.consumed, forward.name])
 
 
 @lru_cache(maxsize=8192)
@@ -168,7 +171,8 @@ def _published(spell: Callable[[str], str], qualifier: str, stem: str) -> str:
 
 
 def _forwarded_reads(producer: Producer, member: Member) -> list[tuple[dict[str, Json], str, bool]]:
-    """Each with its call, and with whether the release of the member's group breaks it."""
+    """Each with its call, now the member's own, and with whether its group's change breaks it."""
+    member.calls = [call.copy() for call in member.calls]
     found = []
     for place, call, habit in zip(producer.places, member.calls, member.habits, strict=True):
         own = place.prefix + producer.subjects[member.subject].name
@@ -187,7 +191,7 @@ def declaration(member: Member, descriptions: Mapping[str, str], version: str) -
     return {
         "name": member.name,
         "description": descriptions[member.name],
-        "fields_consumed": sorted(member.consumed),
+        "fields_consumed": member.consumed,
         "spec_excerpt": traffic,
         "pinned_version": version if member.pinned else None,
         "can_redeploy": member.can_redeploy,

@@ -1,56 +1,39 @@
-"""Draw an incident: the producer, then the consumers, and only then the change.
+"""Draw an incident: the producer, then the consumers and the constraints, and last the change.
 
-Why no half tells. Each changed field has four candidates (three at levels 1 and 2): operations
-that share it, times ways of changing it. They are dealt at random to as many groups of consumers.
-One procedure draws every group: each caller copes with all candidates but its group's, and its
-dependants break with it. The release that happens is chosen last, and evenly. So v1 and the
-consumers, with their names, order, pins and feeds, are independent of which group is affected,
-and each consumer is affected under exactly one candidate in four. The change alone names no
-consumer. Everyone calls every operation, so a search for the changed one narrows nothing.
+Why no half tells. Each changed field has several candidates: operations that share it, times ways
+of changing it. They are dealt at random to the field's slots in a layout, and each slot's consumers
+cope with every candidate but their own. The release is chosen last. So v1, the consumers and the
+constraints say no more than the layout does about who breaks, how many do, or what mends them.
+And since the candidates were dealt at random, the change says nothing about any of these.
 
-The fix. From level 3, each group has a strategy that is to win if its release happens, and gets
-the pins, freezes and details that defeat the others. So these too are alike in all groups. Each
-strategy wins a fifth of incidents. dual_write can only win where deprecation_window is forbidden,
-so a player who sees the constraints and not the consumers can always be right in those two fifths.
-Such a player can do no better: see `hard_to_guess`.
-
-At levels 1 and 2 a wrong fix costs little, so the change and the constraints must say nothing.
-A response field is renamed, no constraint forbids anything, and each strategy mends exactly one
-of the three groups. So each passes with a chance of a third, given the change, the constraints or
-the consumers. Several may pass together: see `_deal_strategies`.
+Why every fix is set among renamed response fields. No alias mends any other change, so any other
+change would tell a player to leave the alias out. For the same reason, no constraint forbids a
+strategy outright: each names consumers, and holds only if the change does something to one of them.
 """
 
-from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import accumulate
-from typing import NamedTuple
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple, get_args
 
+from ...contracts.migration import STRATEGIES
 from ...contracts.model import Json
+from ..core.options import DEFAULT_DIFFICULTY
 from ..domains.business import materials
 from ..domains.declarations import declarations
 from ..domains.templates import Material, Service
 from ..randomness import RandomSource
-from .constraints import LEGAL_REMOVAL, TOPICS, Constraint, constraint_of
+from .constraints import TOPICS, Constraint, conditional, constraint_of
 from .consumers import Group, Makeup, Member, declaration, draw_members
-from .levels import LEVELS, Level, Setting, hard_to_guess, services_for, settings_of, small_fixes
+from .layouts import Layout, Picks, releases
+from .levels import LEVELS, Purpose, plan_for
 from .producer import Candidate, Producer, Version, write_versions
 from .producer_draws import draw_producer
 from .sites import sites_of
-from .themes import (
-    ALIAS,
-    CONSUMER_PATCH,
-    DEPRECATION,
-    DUAL_WRITE,
-    RESTORING,
-    VERSION_BUMP,
-    amendments_for,
-)
-from .ways import Way
+from .themes import strategies_for, with_null
+from .ways import UNCHANGED
 
-_FIRST_HARD_LEVEL = 3
-_IDLE_CONSTRAINT_SHARE = 0.1  # of losing strategies that pins or freezes defeat anyway
-_LEGAL_SHARE = 0.5  # of removals that only the consumers can mend
+_DECOY_DEFEATS = (*combinations(STRATEGIES, 1), *combinations(STRATEGIES, 2))
 
 
 class Draw(NamedTuple):
@@ -62,13 +45,17 @@ class Draw(NamedTuple):
     changes: Sequence[Candidate]
     members: Sequence[Member]  # in the order of the graph's consumers
     versions: tuple[Version, Version]
-    groups: Sequence[Group]  # every release that might have happened, this one included
+    layout: Layout
+    groups: Sequence[Sequence[Group]]  # one for each slot of the layout
+
+    def graph_under(self, picks: Picks) -> dict[str, Json]:
+        _, v2 = write_versions(self.producer, _changes(self.groups, picks))
+        return {**self.graph, "producer_spec_v2": v2.document}
 
     def possible_graphs(self) -> Iterator[dict[str, Json]]:
         """The graph under each release. A filter must pass them all, or it would favour some."""
-        for group in self.groups:
-            _, v2 = write_versions(self.producer, group.changes)
-            yield {**self.graph, "producer_spec_v2": v2.document}
+        for outcomes in releases(self.layout).values():
+            yield from (self.graph_under(picks) for outcome in outcomes for picks in outcome)
 
 
 def draw(
@@ -76,42 +63,42 @@ def draw(
     difficulty: int,
     rng: RandomSource,
     affected: int | None = None,
-    *,
-    for_fix: bool = True,
+    purpose: Purpose = "fix",
 ) -> Draw:
-    """`affected` lowers the number of consumers that break, and leaves the graph's size alone."""
-    level = LEVELS[difficulty - 1]
-    service = rng.choice(services_for(material, level))
-    hard = for_fix and difficulty >= _FIRST_HARD_LEVEL
-    small = small_fixes(service, level) if for_fix and not hard else []
-    settings = small or (hard_to_guess if hard else settings_of)(service, level)
-    setting = rng.weighted(settings, [sum(each.odds.values()) for each in settings])
-    theme, hops = setting.theme, rng.choice(level.hops)
-    # At level 1, the names that strict consumers list take the room of the unchanged field.
-    shape = replace(level, bystanders=0) if small and difficulty == 1 else level
-    producer = draw_producer(service, setting, shape, bool(hops), material.spell, rng)
+    """Given `affected`, so many consumers break, and the graph is drawn alike for every number.
 
-    callers, hops = rng.choice(level.callers), hops if producer.forwards else 0
-    size = callers + hops
-    strict = DUAL_WRITE in theme.contested
-    makeup = Makeup(callers, hops, size if affected is None else affected, strict, bool(small))
-    groups = _draw_groups(producer, setting.odds, level.candidates, rng)
-    if small:
-        groups = _deal_strategies(groups, rng)
-    descriptions = _callers(service, producer, size * len(groups))
-    names = rng.sample(list(descriptions), size * len(groups))
+    It may be anything from 0 to the level's own.
+    """
+    level, for_fix = LEVELS[difficulty - 1], purpose != "tracing"
+    layout, services = plan_for(material, level, purpose, affected)
+    service, settings = rng.choice(services)
+    setting = rng.weighted(settings, [each.theme.weight for each in settings])
+    hops = rng.choice(level.hops)
+    # At level 1, the fields that might have changed take the room of the one that cannot.
+    bystanders = 0 if difficulty == 1 and len(layout.fields) > 1 else level.bystanders
+    producer = draw_producer(
+        service, setting, len(layout.fields), bystanders, bool(hops), material.spell, rng
+    )
+
+    ways = frozenset([way for subject in producer.subjects for way in subject.ways])
+    strategies = rng.shuffled(strategies_for(producer.side, ways))  # by the layout's numbers
+    groups = _deal(producer, layout, strategies, for_fix, rng)
+    makeup = Makeup(
+        hops=hops if producer.forwards else 0,
+        idle=layout.idle,
+        strict=difficulty > 1,
+        ready_for_values=bool(layout.nullable),
+    )
+    descriptions = _callers(service, producer, layout.consumers)
+    names = rng.sample(list(descriptions), layout.consumers)
     members = draw_members(producer, groups, makeup, names, material.spell, rng)
+    constraints: tuple[Constraint, ...] = ()
+    if for_fix:
+        facts = _on_affected(members, rng) + _on_nullable(members, layout, strategies, rng)
+        constraints = _filled_up(facts, level.constraints, rng)
 
-    changes, winner, _ = rng.choice(groups)
-    felt = [change.way for change in changes[: makeup.affected]]
-    if small:
-        topics = rng.sample(list(TOPICS.values()), level.constraints)
-        constraints = tuple(constraint_of(rng.choice(topic.harmless)) for topic in topics)
-    else:
-        constraints = _draw_constraints(setting, felt, winner, level, rng)
-    if any(CONSUMER_PATCH in constraint.forbids for constraint in constraints):
-        for member in members:
-            member.can_redeploy = False
+    outcomes = releases(layout)[level.most_affected if affected is None else affected]
+    changes = _changes(groups, rng.choice(rng.choice(outcomes)))
     versions = write_versions(producer, changes)
     graph = {
         "producer": service.name,
@@ -119,18 +106,28 @@ def draw(
         "producer_spec_v2": versions[1].document,
         "consumers": [declaration(each, descriptions, producer.versions[0]) for each in members],
     }
-    return Draw(graph, constraints, producer, changes, members, versions, groups)
+    return Draw(graph, constraints, producer, changes, members, versions, layout, groups)
 
 
 def warm_up() -> None:
     """Work out what each built-in service can stage at the level that most episodes use."""
-    level = LEVELS[_FIRST_HARD_LEVEL - 1]
     for material in materials("train"):
-        for service in services_for(material, level):
-            hard_to_guess(service, level)
+        for purpose in get_args(Purpose):
+            plan_for(material, LEVELS[DEFAULT_DIFFICULTY - 1], purpose, None)
+        for service in material.services:
             for site in sites_of(service):
                 for field in site.fields:
                     declarations(field)
+
+
+def _changes(groups: Sequence[Sequence[Group]], picks: Picks) -> list[Candidate]:
+    changes = [own[pick].change for own, pick in zip(groups, picks, strict=False)]
+    if len(picks) == len(groups):
+        return changes
+    return [
+        Candidate(place, with_null(way, subject == picks[-1]))
+        for subject, (place, way) in enumerate(changes)
+    ]
 
 
 def _callers(service: Service, producer: Producer, count: int) -> Mapping[str, str]:
@@ -141,60 +138,58 @@ def _callers(service: Service, producer: Producer, count: int) -> Mapping[str, s
     return readers if len(readers) >= count else {**readers, **service.writers}
 
 
-def _draw_groups(
-    producer: Producer, odds: Mapping[str, float], count: int, rng: RandomSource
-) -> list[Group]:
-    places = range(len(producer.places))
-    dealt = [
-        rng.shuffled([Candidate(place, way) for place in places for way in subject.ways])
-        for subject in producer.subjects
-    ]
-    # Evenly spaced draws give each group the right odds, and keep the mix of winners steady, so
-    # that the number of pins or freezes in the graph says next to nothing.
-    strategies, steps, start = list(odds), list(accumulate(odds.values())), rng.random()
+def _deal(
+    producer: Producer, layout: Layout, able: Sequence[str], for_fix: bool, rng: RandomSource
+) -> list[list[Group]]:
+    """Give each slot a candidate."""
+    places, groups = range(len(producer.places)), []
+    for subject, slots in zip(producer.subjects, layout.fields, strict=True):
+        dealt = rng.shuffled([Candidate(place, way) for place in places for way in subject.ways])
+        own = []
+        for size, labels, changes in slots:
+            if for_fix:
+                defeats = _all_but(frozenset([able[label % len(able)] for label in labels]))
+            else:  # Nothing hangs on pins and the like, which are there to be ignored.
+                defeats = rng.choice(_DECOY_DEFEATS)
+            own.append(Group(dealt.pop() if changes else Candidate(0, UNCHANGED), size, defeats))
+        groups.append(own)
+    return groups
+
+
+@cache
+def _all_but(strategies: frozenset[str]) -> tuple[str, ...]:
+    return tuple(name for name in STRATEGIES if name not in strategies)
+
+
+def _on_affected(members: Sequence[Member], rng: RandomSource) -> list[Constraint]:
+    named: dict[str, list[str]] = {}
+    for member in members:
+        for strategy in member.rules_out:
+            named.setdefault(strategy, []).append(member.name)
     return [
-        Group(changes, strategies[bisect(steps[:-1], (start + index) / count * steps[-1])])
-        for index, changes in enumerate(zip(*dealt, strict=True))
+        conditional("if_affected", sorted(names), rng.choice(TOPICS[strategy].conditional))
+        for strategy, names in named.items()
     ]
 
 
-def _deal_strategies(groups: Sequence[Group], rng: RandomSource) -> list[Group]:
-    """Give each strategy to one of three groups. dual_write goes with deprecation_window."""
-    third, spare = rng.shuffled([VERSION_BUMP, CONSUMER_PATCH])
-    winners, shared = rng.shuffled([ALIAS, DEPRECATION, third]), rng.choice(groups)
+def _on_nullable(
+    members: Sequence[Member], layout: Layout, strategies: Sequence[str], rng: RandomSource
+) -> list[Constraint]:
+    """One reader stands for each field that may become nullable."""
+    readers = {
+        rng.choice([member.name for member in members if member.subject == subject]): slot
+        for subject, slot in enumerate(layout.nullable)
+    }
     return [
-        Group(group.changes, winner, spare if group is shared else "")
-        for group, winner in zip(groups, winners, strict=True)
+        conditional("if_reads_nullable", sorted(names), rng.choice(TOPICS[strategy].conditional))
+        for label, strategy in enumerate(strategies)
+        if (names := [name for name, slot in readers.items() if label not in slot.mended_by])
     ]
 
 
-def _draw_constraints(
-    setting: Setting, ways: Sequence[Way], winner: str, level: Level, rng: RandomSource
-) -> tuple[Constraint, ...]:
-    """Forbid each rival that nothing else defeats."""
-    theme = setting.theme
-    able = amendments_for(theme.side, ways) if ways else []
-    if level.operations == 1 and winner == DEPRECATION and able:
-        winner = able[0]  # This level has no theme of its own for an alias or for dual_write.
-    forbidden = [name for name in able if name != winner and name not in theme.contested]
-    if DUAL_WRITE in theme.contested:
-        # One of the two is always forbidden, and as often whether or not the other wins.
-        odds = [setting.odds[name] for name in RESTORING]
-        left = winner if winner in RESTORING else rng.weighted(RESTORING, odds)
-        forbidden += [name for name in RESTORING if name != left]
-    # Where these two are as likely as their rivals, forbidding one at times would favour it
-    # whenever it is allowed.
-    for name in () if DUAL_WRITE in theme.contested else (VERSION_BUMP, CONSUMER_PATCH):
-        if rng.random() < _IDLE_CONSTRAINT_SHARE and name != winner:
-            forbidden.append(name)
-
-    facts, topics = [], dict(TOPICS)
-    removal = able == list(RESTORING) and len(ways) == 1
-    if removal and winner == CONSUMER_PATCH and rng.random() < _LEGAL_SHARE:
-        facts.append(LEGAL_REMOVAL)
-        for name in constraint_of(LEGAL_REMOVAL).forbids:
-            del topics[name]
-    facts += [rng.choice(topics.pop(name).forbidding) for name in forbidden if name in topics]
-    spare = min(level.constraints - len(facts), len(topics))
-    facts += [rng.choice(topic.harmless) for topic in rng.sample(list(topics.values()), spare)]
-    return tuple(map(constraint_of, rng.shuffled(facts)))
+def _filled_up(facts: list[Constraint], count: int, rng: RandomSource) -> tuple[Constraint, ...]:
+    """With harmless ones, on the subjects that the others leave alone."""
+    used = {strategy for fact in facts for strategy in fact.forbids}
+    unused = [topic for strategy, topic in TOPICS.items() if strategy not in used]
+    spare = rng.sample(unused, max(count - len(facts), 0))
+    return tuple(rng.shuffled(facts + [constraint_of(rng.choice(t.harmless)) for t in spare]))

@@ -47,6 +47,11 @@ class Producer:
     # Whether calls have something to read: a request's own response is shown only to be forwarded.
     forwards: bool
 
+    @property
+    def renames_responses(self) -> bool:
+        ways = (way for subject in self.subjects for way in subject.ways)
+        return self.side == "response" and all(way.renames for way in ways)
+
     def other_field(self, place: Place) -> Bystander | None:
         """The one field that is shown of the body on the other side."""
         if place.other is None or (self.side == "request" and not self.forwards):

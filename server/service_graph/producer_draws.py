@@ -3,16 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 
 from ..domains.declarations import declarations, one_of
 from ..domains.templates import Service, Template
 from ..randomness import RandomSource
-from .levels import Level, Setting
+from .levels import Setting
 from .producer import Bystander, Producer
 from .sites import Place, SharedObject
-from .themes import (
-    Theme,
-)
+from .themes import Theme
 from .ways import Subject
 
 _MOST_ENUM_VALUES = 5
@@ -21,24 +20,21 @@ _MOST_ENUM_VALUES = 5
 def draw_producer(
     service: Service,
     setting: Setting,
-    level: Level,
+    changes: int,
+    bystanders: int,
     forwards: bool,
     spell: Callable[[str], str],
     rng: RandomSource,
 ) -> Producer:
     theme = setting.theme
     site, suited = rng.choice(setting.sites)
-    places = _draw_places(site, level.candidates // theme.ways, rng)
-    if not level.bystanders:  # With one field, the usual operations make too few contracts.
-        places = [_varied_place(site, rng)]
-    count = 1 if theme.removes_operation else rng.choice(level.changes)
-    room = max(len(site.fields) - level.bystanders, min(level.changes))
-    changing = rng.sample(suited, min(count, len(suited), room))
+    places = _draw_places(site, setting.operations, rng)
+    changing = rng.sample(suited, changes)
     others = [field for field in site.fields if field not in changing]
-    others = rng.sample(others, min(level.bystanders, len(others)))
+    others = rng.sample(others, min(bystanders, len(others)))
     subjects = {field: _subject(field, site, theme, spell, rng) for field in changing}
-    bystanders = {field: _bystander(field, rng) for field in others}
-    drawn: dict[Template, Subject | Bystander] = {**subjects, **bystanders}
+    staying = {field: _bystander(field, rng) for field in others}
+    drawn: dict[Template, Subject | Bystander] = {**subjects, **staying}
     if theme.side == "request":
         forwards = forwards and len(places) > 1 and all(place.other for place in places)
     major, minor = rng.randint(1, 6), rng.below(13)
@@ -50,7 +46,7 @@ def draw_producer(
         places,
         [drawn[field] for field in site.fields if field in drawn],
         list(subjects.values()),
-        list(bystanders.values()),
+        list(staying.values()),
         forwards,
     )
 
@@ -60,14 +56,6 @@ def _draw_places(site: SharedObject, count: int, rng: RandomSource) -> list[Plac
     shuffled = rng.shuffled(site.places)
     chosen = sorted(shuffled, key=_unusualness)[:count]
     return sorted(chosen, key=site.places.index)
-
-
-def _varied_place(site: SharedObject, rng: RandomSource) -> Place:
-    """Mostly a write, whose request can show any of its fields beside the changing response."""
-    place = rng.weighted(site.places, [4 if each.other else 1 for each in site.places])
-    sent = place.endpoint.request.children if place.endpoint.request else ()
-    fields = [field for field in sent if field.values and not field.many]
-    return place._replace(other=rng.choice(fields)) if place.other in fields else place
 
 
 def _unusualness(place: Place) -> int:
@@ -102,16 +90,13 @@ def _subject(
 
 
 @lru_cache(maxsize=8192)
-def _new_names(
-    field: Template, site: SharedObject, spell: Callable[[str], str]
-) -> tuple[str, str, str]:
-    """Names that a team might give the field: `state`, `order_status` or `status_v2`."""
+def _new_names(field: Template, site: SharedObject, spell: Callable[[str], str]) -> tuple[str, str]:
+    """Names that a team might give the field: `state`, and `order_status` or `status_v2`."""
     words = re.findall(r"[A-Z][a-z]+", site.title.removesuffix("Input"))
     owner = words[-1].lower() if words else "record"
     taken = {name for each in site.fields for name in (each.name, each.aka)}
     name = spell(f"{owner}_{field.name}")
     if owner in field.name.lower() or name in taken:
         name = spell(f"{field.name}_value")
-    numbered = (spell(f"{field.name}_v{number}") for number in range(2, len(taken) + 4))
-    second = next(numbered) if name in taken else name
-    return field.aka, second, next(each for each in numbered if each not in taken)
+    numbered = (spell(f"{field.name}_v{number}") for number in range(2, len(taken) + 3))
+    return field.aka, next(each for each in chain([name], numbered) if each not in taken)

@@ -1,7 +1,8 @@
 """Which ways of changing a field stand as candidates beside each other, and what mends them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 
 from ...contracts.migration import STRATEGIES
 from ...contracts.model import Side
@@ -9,8 +10,6 @@ from .ways import SORTS, Sort, Way
 
 ALIAS, DUAL_WRITE, DEPRECATION = "field_alias", "dual_write", "deprecation_window"
 VERSION_BUMP, CONSUMER_PATCH = "version_bump", "consumer_patch"
-# Both give a response its old field back, so only a constraint can tell them apart.
-RESTORING = (DUAL_WRITE, DEPRECATION)
 
 OPERATION_REMOVED = Way("operation removed")
 _REMOVED, _OPTIONAL, _REQUIRED = Way("removed"), Way("optional"), Way("required")
@@ -31,8 +30,7 @@ class Theme:
     side: Side
     ways: int  # how many each field has. Operations make up the rest of the candidates.
     options: Mapping[Sort, tuple[tuple[Way, ...], ...]]  # a field gets one of those for its sort
-    weights: Mapping[str, int]  # by strategy: how much of that strategy's wins this theme has
-    contested: tuple[str, ...]  # the strategies that a detail of the consumers can defeat
+    weight: int  # how often it is drawn
 
     @property
     def removes_operation(self) -> bool:
@@ -46,85 +44,65 @@ def _suit(ways: tuple[Way, ...], sort: Sort) -> bool:
     return not wraps_number and all(way.suits(sort) for way in ways)
 
 
-def _theme(
-    side: Side,
-    options: list[tuple[Way, ...]],
-    weights: tuple[int, int, int, int, int],
-    contested: tuple[str, ...] = (),
-) -> Theme:
+def _theme(side: Side, weight: int, options: list[tuple[Way, ...]]) -> Theme:
     by_sort = {
         sort: suited
         for sort in SORTS
         if (suited := tuple(ways for ways in options if _suit(ways, sort)))
     }
-    by_strategy = dict(zip(STRATEGIES, weights, strict=True))
-    return Theme(side, len(options[0]), by_sort, by_strategy, contested)
+    return Theme(side, len(options[0]), by_sort, weight)
 
 
 _VALUED = (*_RETYPED, _ENUM[0])
-_ONE_NAME: list[tuple[Way, ...]] = [(way,) for way in (_RENAMED_NULL[0], *_RENAMED_RETYPED[0])]
-_EVERY_AMENDMENT = (ALIAS, *RESTORING)
 
-# The weights are those of field_alias, dual_write, deprecation_window, version_bump and
-# consumer_patch. From level 3, the generator derives a fix's odds from them.
+# Only after these can every strategy pass, so they are the themes of fixes.
+ONE_RENAME = _theme("response", 1, [(way,) for way in (_RENAMED_NULL[0], *_RENAMED_RETYPED[0])])
+TWO_RENAMES = _theme(
+    "response", 5, [(_RENAMED_NULL[i], way) for i in (0, 1) for way in _RENAMED_RETYPED[1 - i]]
+)
+# For layouts in which only one field keeps the null. Every consumer is ready for it.
+NULLABLE_RENAME = _theme("response", 1, [_RENAMED_NULL[:1]])
+NULLABLE_RENAMES = _theme("response", 1, [_RENAMED_NULL])
 THEMES = (
-    _theme(
-        "response",
-        [(_RENAMED_NULL[i], way) for i in (0, 1) for way in _RENAMED_RETYPED[1 - i]],
-        (12, 12, 1, 10, 3),
-        _EVERY_AMENDMENT,
-    ),
-    _theme("response", _ONE_NAME, (4, 4, 1, 3, 1), _EVERY_AMENDMENT),
-    _theme("request", [(_RENAMED_NULL[0],)], (4, 0, 2, 2, 1), (ALIAS,)),
-    _theme("response", [(_REMOVED,)], (0, 4, 0, 0, 1)),
-    _theme("request", [(_REMOVED,)], (0, 0, 1, 0, 1)),
-    _theme("response", [(OPERATION_REMOVED,)], (0, 0, 2, 0, 1)),
-    _theme(
-        "response",
-        [_ENUM, *((gone, way) for gone in _ABSENT for way in (_NULL, *_VALUED))],
-        (0, 0, 3, 1, 2),
-    ),
-    _theme(
-        "response",
-        [
-            *((gone, _NULL, *_ENUM) for gone in _ABSENT),
-            *((gone, _NULL, *_RETYPED) for gone in _ABSENT),
-        ],
-        (0, 0, 5, 1, 3),
-    ),
-    _theme("request", [_ENUM, *((_NULL, way) for way in _VALUED)], (0, 0, 5, 1, 3)),
-    _theme("request", [(_REQUIRED, way) for way in (_NULL, *_VALUED)], (0, 0, 0, 2, 4)),
-    # Three ways, for the levels with three candidates.
-    _theme(
-        "response",
-        [(gone, _NULL, way) for gone in (_RENAMED, *_ABSENT) for way in _VALUED],
-        (0, 0, 12, 6, 6),
-    ),
-    _theme("request", [(_NULL, *_ENUM)], (0, 0, 3, 1, 1)),
-    _theme("request", [(_REQUIRED, _NULL, way) for way in _VALUED], (0, 0, 0, 3, 3)),
+    ONE_RENAME,
+    TWO_RENAMES,
+    _theme("request", 1, [(_RENAMED_NULL[0],)]),
+    _theme("response", 1, [(_REMOVED,)]),
+    _theme("request", 1, [(_REMOVED,)]),
+    _theme("response", 1, [(OPERATION_REMOVED,)]),
+    _theme("response", 5, [_ENUM, *((gone, way) for gone in _ABSENT for way in (_NULL, *_VALUED))]),
+    _theme("response", 7, [(gone, _NULL, *pair) for gone in _ABSENT for pair in (_ENUM, _RETYPED)]),
+    _theme("request", 4, [_ENUM, *((_NULL, way) for way in _VALUED)]),
+    _theme("request", 3, [(_REQUIRED, way) for way in (_NULL, *_VALUED)]),
+    _theme("response", 4, [(gone, _NULL, way) for gone in (_RENAMED, *_ABSENT) for way in _VALUED]),
+    _theme("request", 1, [(_NULL, *_ENUM)]),
+    # With a new type as the third, no request could be safe under all three.
+    _theme("request", 2, [(_REQUIRED, _NULL, _ENUM[0])]),
 )
 # For a document whose only body is one request. Nothing can be forwarded from such calls.
-LAST_RESORT = (_theme("request", [(_REQUIRED, _NULL, *_ENUM)], (0, 0, 0, 1, 1)),)
-# For fixes at levels 1 and 2: the renames with three candidates, in one operation or in three.
-_THREE_NAMES = [
-    tuple(Way(value=way.value, renames=True, index=index) for index in range(3))
-    for way in (_NULL, *_RETYPED)
-]
-SMALL_FIXES = (
-    _theme("response", _THREE_NAMES, (1, 1, 1, 1, 1), _EVERY_AMENDMENT),
-    _theme("response", _ONE_NAME, (1, 1, 1, 1, 1), _EVERY_AMENDMENT),
-)
+LAST_RESORT = (_theme("request", 1, [(_REQUIRED, _NULL, *_ENUM)]),)
 
 
-def amendments_for(side: Side, ways: Iterable[Way]) -> list[str]:
-    """The strategies that can undo all these changes by amending v2, consumers permitting.
+@cache
+def with_null(way: Way, nullable: bool) -> Way:
+    """The way's rename, if it has one, and no other change but the null."""
+    return replace(way, value="null" if nullable else "") if way.renames or nullable else way
 
-    This only chooses the constraints. A fix is judged by its replay.
+
+@cache
+def may_mend(strategy: str, side: Side, way: Way) -> bool:
+    """Whether the strategy can undo such a change, consumers and constraints permitting.
+
+    This only shapes the incident. A fix is judged by its replay.
     """
-    ways = list(ways)
-    able = {
-        ALIAS: all(way.renames for way in ways),
-        DUAL_WRITE: side == "response" and all(way.drops_name for way in ways),
-        DEPRECATION: all(way.presence != "required" for way in ways),
-    }
-    return [strategy for strategy, can in able.items() if can]
+    return {
+        ALIAS: way.renames,
+        DUAL_WRITE: side == "response" and way.drops_name,
+        DEPRECATION: way.presence != "required",
+    }.get(strategy, True)
+
+
+@cache
+def strategies_for(side: Side, ways: frozenset[Way]) -> list[str]:
+    """Those that can undo every one of these changes."""
+    return [name for name in STRATEGIES if all(may_mend(name, side, way) for way in ways)]

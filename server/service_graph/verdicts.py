@@ -1,15 +1,14 @@
 """Judge a drawn incident from what the engine said about its parts.
 
 The engine judges each way of changing a field, and each habit against it, once, on a stand-in
-field whose names are placeholders. Only the consumers that it found to break are replayed anew,
-for the words of their failures. A fix that amends v2 is replayed in full, unless it is the
+field whose names are placeholders. A fix that amends v2 is replayed in full, unless it is the
 strategy's own patch and the same verdicts show that it passes.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from pydantic import TypeAdapter
 from ...contracts.compare import Change, compare
 from ...contracts.consumers.declarations import Call, Consumer
 from ...contracts.consumers.release import Release
-from ...contracts.consumers.replay import Failure, broken_consumers, replay, replay_call
+from ...contracts.consumers.replay import Failure, broken_consumers, replay_call
 from ...contracts.migration import STRATEGIES, PatchFaultError, read_patch
 from ...contracts.model import Api, Json, Schema, Side
 from ...contracts.openapi.normalise import normalise
@@ -29,20 +28,21 @@ from ..randomness import RandomSource
 from .calls import CallWriter
 from .consumers import Member
 from .generator import Draw
-from .incident import Incident
-from .levels import LEVELS
+from .incident import Incident, Replays, release_of
 from .producer import Bystander, Candidate, Producer, write_versions
 from .sites import Place
-from .themes import DUAL_WRITE, THEMES, Theme
+from .themes import NULLABLE_RENAMES, THEMES, TWO_RENAMES, with_null
 from .ways import TOLERANT, Habit, Subject, Way
 
 _CONSUMERS = TypeAdapter(tuple[Consumer, ...])
 _ENDPOINT = Endpoint("POST", "/stand-in")
 _PLACE = Place(_ENDPOINT, _ENDPOINT.name, operation_key("POST", _ENDPOINT.path), (), "", None, ())
-_NEW_NAMES, _MOVED = ("NAME0", "NAME1", "NAME2"), ("MOVED0", "MOVED1")
-_PLACEHOLDER = re.compile("|".join((*_NEW_NAMES, *_MOVED)))
+_NEW_NAMES, _MOVED = ("NAME0", "NAME1"), ("MOVED0", "MOVED1")
+_PLACEHOLDER = re.compile("|".join(("FIELD", *_NEW_NAMES, *_MOVED)))
 _SAMPLES = {"string": "stable", "integer": 1, "number": 1.5, "boolean": True}
 _TYPES = {"number": ("integer", "number", "boolean")}  # by sort; the others hold strings
+
+_Fault = tuple[str | None, str, str]  # as `replay_call` gives it
 
 
 class _Case(NamedTuple):
@@ -79,108 +79,117 @@ def _trial(case: _Case) -> _Trial:
 
 
 @cache
-def _served(case: _Case, strategy: str | None) -> Api | None:
-    """v2, or what the strategy's own patch makes of it for a consumer that v2 breaks."""
+def _served(case: _Case, strategy: str | None, breaks: bool) -> Api | None:
+    """v2, or what the strategy's own patch makes of it for a consumer, if v2 `breaks` it."""
     _, base, revision, changes = _trial(case)
     if strategy is None:
         return revision
-    broken = Consumer(name="Broken")
-    release = Release(
-        base, revision, changes, (), {}, {broken.name: (Failure(0, None, "", ""),)}, {}
-    )
+    consumer = Consumer(name="Caller")
+    caused = {consumer.name: (Failure(0, None, "", ""),) * breaks}
+    release = Release(base, revision, changes, (), {}, caused, {})
     try:
-        return read_patch(release, strategy, STRATEGIES[strategy].draft(release)).served(broken)
+        return read_patch(release, strategy, STRATEGIES[strategy].draft(release)).served(consumer)
     except PatchFaultError:
         return None
 
 
 @cache
-def _works(case: _Case, habit: Habit, strategy: str | None) -> bool:
-    """Whether a call with the habit is known to work against the changed operation."""
+def _faults(case: _Case, habit: Habit, strategy: str | None) -> tuple[_Fault, ...] | None:
+    """How a call with the habit fails against the changed operation. None: it is not known."""
     producer, base, _, _ = _trial(case)
-    call = Call(**CallWriter(producer, RandomSource(0)).write(0, 0, habit)[0])
+    call = Call(**CallWriter(producer, RandomSource(0)).write_all(0, [habit])[0][0])
     assert not any(replay_call(call, base)), "Every drawn call must work against v1."
-    served = _served(case, strategy)
-    return served is not None and not any(replay_call(call, served))
+    # Another field may break a consumer that is tolerant of this one.
+    breaks = habit.fragile is None or bool(strategy and _faults(case, habit, None))
+    served = _served(case, strategy, breaks)
+    return None if served is None else tuple(replay_call(call, served))
 
 
-class _Replayer:
-    """Replays the consumers of one incident that are known to break."""
-
-    def __init__(self, producer: Producer, places: Sequence[int], revision: Api) -> None:
-        self._producer, self._places, self._revision = producer, places, revision
-        self._known: dict[tuple[int, Habit], tuple[Failure, ...]] = {}
-
-    def failures(self, member: Member, consumer: Consumer) -> tuple[Failure, ...]:
-        at = self._places[member.subject]
-        place, alike = self._producer.places[at], (member.subject, member.habits[at])
-        # Calls with one habit fail in the same words, unless those quote what was sent.
-        if self._producer.side == "request" or alike not in self._known:
-            self._known[alike] = replay(consumer, self._revision, {place.key})
-        index = [call["operation"] for call in member.calls].index(place.name)
-        return tuple(Failure(index, f.read, f.cause, f.reason) for f in self._known[alike])
+def _failing(drawn: Draw, cases: Sequence[_Case], strategy: str | None) -> list[Member]:
+    """Those whose own calls are not known to work."""
+    # Whoever does not read a field, or sends it as everyone may, is tolerant of it.
+    if any(_faults(case, TOLERANT, each) != () for case in cases for each in {strategy, None}):
+        return list(drawn.members)
+    places = [change.place for change in drawn.changes]
+    return [
+        member
+        for member in drawn.members
+        if (habit := member.habits[places[member.subject]]) is not TOLERANT
+        and _faults(cases[member.subject], habit, strategy) != ()
+    ]
 
 
 def judge(drawn: Draw) -> Incident:
     """An incident that plays exactly as what `load_incident` makes of the same scenario."""
-    producer, (v1, v2) = drawn.producer, drawn.versions
     cases = [
         _Case(subject.side, subject.ways, change.way, subject.schema["type"])
-        for subject, change in zip(producer.subjects, drawn.changes, strict=True)
+        for subject, change in zip(drawn.producer.subjects, drawn.changes, strict=True)
     ]
-    places = [change.place for change in drawn.changes]
+    changes, failing = _changes(drawn, cases), _failing(drawn, cases, None)
+    dependants = [member for member in drawn.members if member.fed_by in failing]
+    affected = frozenset([member.name for member in failing + dependants])
+    replays = partial(_replays, drawn, cases, changes, failing, affected)
+    # Each consumer reads its own subject from every operation.
+    nullable = [bool(drawn.layout.nullable) and case.way.value == "null" for case in cases]
+    readers = frozenset([member.name for member in drawn.members if nullable[member.subject]])
+    return Incident(drawn.graph, drawn.constraints, changes, affected, readers, replays)
 
-    def works(member: Member, strategy: str | None) -> bool:
-        for index, case in enumerate(cases):
-            habit = member.habits[places[index]] if index == member.subject else TOLERANT
-            if not _works(case, habit, strategy):
-                return False
-        return True
 
-    # Calls that work against v2 matter only to a patch that amends it, so they are read late.
-    breaks = [not works(member, None) for member in drawn.members]
-    consumers = _CONSUMERS.validate_python(
-        [
-            declared if broken else _without_calls(declared)
-            for declared, broken in zip(drawn.graph["consumers"], breaks, strict=True)
-        ]
-    )
-    replayer = _Replayer(producer, places, v2.api)
-    caused = {
-        consumer.name: replayer.failures(member, consumer) if broken else ()
-        for member, consumer, broken in zip(drawn.members, consumers, breaks, strict=True)
-    }
+def _replays(
+    drawn: Draw,
+    cases: Sequence[_Case],
+    changes: tuple[Change, ...],
+    failing: Sequence[Member],
+    affected: frozenset[str],
+) -> Replays:
+    if not drawn.producer.renames_responses:  # Other failures may quote what was sent.
+        return Replays.whole(release_of(drawn.graph))
+    # Every drawn call works against v1, so only an amendment can break a consumer that v2 spares.
+    # Until one is proposed, such a consumer's name is all that matters.
+    declared = drawn.graph["consumers"]
+    broken = _CONSUMERS.validate_python([each for each in declared if each["name"] in affected])
+    by_name = {consumer.name: consumer for consumer in broken}
+    caused: dict[str, tuple[Failure, ...]] = {member.name: () for member in drawn.members}
+    caused |= {member.name: _failures(drawn, member, cases[member.subject]) for member in failing}
+    v1, v2 = drawn.versions
     release = Release(
         base=v1.api,
         revision=v2.api,
-        changes=_changes(drawn, cases),
-        consumers=consumers,
+        changes=changes,
+        consumers=tuple([by_name.get(name) or _name_alone(name) for name in caused]),
         preexisting=dict.fromkeys(caused, frozenset()),
         caused=caused,
-        affected=broken_consumers(consumers, caused),
+        affected=broken_consumers(broken, caused),
     )
-
-    # Every drawn call works against v1, so only an amendment can break a consumer that v2 spares.
-    affected = replace(release, consumers=tuple(c for c in consumers if c.name in release.affected))
+    of_broken = replace(release, consumers=broken)
 
     def release_for(strategy: str, patch: Mapping[str, Json]) -> Release:
         """The release with every call whose verdict under the patch is not known."""
         if not STRATEGIES[strategy].amends:
-            return affected
-        mended = all(works(member, strategy) for member in drawn.members)
-        if mended and patch == STRATEGIES[strategy].draft(release):
+            return of_broken
+        if not _failing(drawn, cases, strategy) and patch == STRATEGIES[strategy].draft(release):
             return replace(release, consumers=())
-        return replace(release, consumers=_CONSUMERS.validate_python(drawn.graph["consumers"]))
+        return replace(release, consumers=_CONSUMERS.validate_python(declared))
 
-    return Incident(drawn.graph, drawn.constraints, release, release_for)
+    return Replays(release, release_for)
 
 
-def _without_calls(declared: Mapping[str, Json]) -> dict[str, Json]:
-    """What the strategies and the feeds need of a consumer."""
-    card = {key: declared[key] for key in ("name", "pinned_version", "can_redeploy")}
-    if "feeds" in declared["spec_excerpt"]:
-        card["spec_excerpt"] = {"feeds": declared["spec_excerpt"]["feeds"]}
-    return card
+@lru_cache(maxsize=2048)
+def _name_alone(name: str) -> Consumer:
+    return Consumer(name=name)
+
+
+def _failures(drawn: Draw, member: Member, case: _Case) -> tuple[Failure, ...]:
+    """The stand-in's failures as the member's."""
+    at, subject = drawn.changes[member.subject].place, drawn.producer.subjects[member.subject]
+    place = drawn.producer.places[at]
+    index = [call["operation"] for call in member.calls].index(place.name)
+    names = dict(zip(("FIELD", *_NEW_NAMES), (subject.name, *subject.new_names), strict=True))
+    named = partial(_PLACEHOLDER.sub, lambda match: place.prefix + names[match[0]])
+    return tuple(
+        Failure(index, read and named(read), named(cause), f"{place.name}: {named(reason)}")
+        for read, cause, reason in _faults(case, member.habits[at], None) or ()
+    )
 
 
 def _changes(drawn: Draw, cases: list[_Case]) -> tuple[Change, ...]:
@@ -202,36 +211,41 @@ def _named(change: Change, subject: Subject, place: Place) -> Change:
     """The stand-in's change as a change to the subject."""
     words = dict(zip((*_NEW_NAMES, *_MOVED), (*subject.new_names, *subject.moved), strict=False))
     field = (*place.path, subject.name) if change.field else ()
-    return replace(
-        change,
+    return Change(
         path=format_path(field, place.name),
+        kind=change.kind,
+        verdict=change.verdict,
         message=_PLACEHOLDER.sub(lambda match: words[match[0]], change.message),
+        witness=None,
         operation=place.key,
+        side=change.side,
         field=field,
+        location=change.location,
         renamed_to=change.renamed_to and words[change.renamed_to],
         status=change.status and place.endpoint.status,
-        witness=None,
-        accepted_by=None,
-        witness_field=None,
     )
 
 
 def warm_up() -> None:
-    """Have the engine judge the cases of the levels from 3 on, with each habit."""
-    for theme in (theme for theme in THEMES if LEVELS[-1].candidates % theme.ways == 0):
+    """Have the engine judge the cases of every theme, with each habit."""
+    for theme in (*THEMES, NULLABLE_RENAMES):
         # The strategies that amend v2 are many to try, so only where most fixes are set.
-        strategies = (None, *theme.contested)
+        amending = (name for name, strategy in STRATEGIES.items() if strategy.amends)
+        strategies = (None, *(amending if theme in (TWO_RENAMES, NULLABLE_RENAMES) else ()))
         for sort, options in theme.options.items():
             for ways, kind in product(options, _TYPES.get(sort, ("string",))):
-                cases = [_Case(theme.side, ways, way, kind) for way in ways]
-                for case, habit, strategy in product(cases, _habits(theme, ways), strategies):
-                    _works(case, habit, strategy)
+                made = list(ways)
+                if theme is NULLABLE_RENAMES:
+                    made = [with_null(way, nullable) for way in ways for nullable in (False, True)]
+                cases = [_Case(theme.side, ways, way, kind) for way in made]
+                for case, habit, strategy in product(cases, _habits(theme.side, ways), strategies):
+                    _faults(case, habit, strategy)
 
 
-def _habits(theme: Theme, ways: tuple[Way, ...]) -> list[Habit]:
+def _habits(side: Side, ways: tuple[Way, ...]) -> list[Habit]:
     habits = [TOLERANT, *(Habit(way) for way in ways)]
     habits += [Habit(way, minds_value=True) for way in ways if way.renames]
-    if DUAL_WRITE in theme.contested:
+    if side == "response" and all(way.renames for way in ways):
         informed = [habit._replace(strict="informed") for habit in habits]
         habits += informed + [h._replace(strict="uninformed") for h in habits if h.fragile]
     return habits

@@ -44,12 +44,8 @@ class Subject(NamedTuple):
     name: str
     schema: Schema
     sample: Sampler  # never gives a moved value
-    new_names: tuple[str, str, str]
+    new_names: tuple[str, str]
     moved: tuple[str, ...]  # enum values that a response may gain, or a request may lose
-
-    @property
-    def has_three_renames(self) -> bool:
-        return len(self.ways) == len(self.new_names) and all(way.renames for way in self.ways)
 
 
 class Property(NamedTuple):
@@ -67,7 +63,8 @@ class Habit(NamedTuple):
     strict: Literal["", "informed", "uninformed"] = ""
 
 
-TOLERANT = Habit()
+UNCHANGED = Way()
+TOLERANT, INFORMED = Habit(), Habit(strict="informed")
 
 
 def in_v1(subject: Subject) -> Property:
@@ -110,14 +107,16 @@ def _retyped(schema: Schema, kind: str) -> Schema:
     return {"type": kind, **notes}
 
 
-def read_of(subject: Subject, habit: Habit, prefix: str) -> dict[str, Json]:
-    """A read that copes with every way but the fragile one. `prefix` leads to the field."""
-    if subject.has_three_renames:
-        return _optional_read(subject, habit, prefix)
+def read_of(subject: Subject, habit: Habit, prefix: str, places: int) -> dict[str, Json]:
+    """A read that copes with every way but the fragile one.
+
+    `prefix` leads to the field, and `places` says how many operations have it.
+    """
     fragile = habit.fragile
     handled = [way for way in subject.ways if way is not fragile]
     valued = subject.ways if fragile and fragile.renames and not habit.minds_value else handled
-    types = [subject.schema["type"], *(w.value for w in valued if w.value not in ("", "enum"))]
+    new_types = dict.fromkeys([way.value for way in valued if way.value not in ("", "enum")])
+    types = [subject.schema["type"], *new_types]
     read: dict[str, Json] = {"type": types if len(types) > 1 else types[0]}
     if subject.moved:
         gained = (subject.moved[way.index] for way in handled if way.value == "enum")
@@ -127,21 +126,9 @@ def read_of(subject: Subject, habit: Habit, prefix: str) -> dict[str, Json]:
         read["fallback"] = prefix + subject.new_names[absences[0].index]
     elif absences:
         read["optional"] = True
-    elif fragile and fragile.renames and len(subject.ways) == 1:
+    elif fragile and fragile.renames and len(subject.ways) == 1 and places > 1:
         # It prepared for the wrong name, so that having a fallback does not mark a call as safe.
         read["fallback"] = prefix + subject.new_names[1 - fragile.index]
-    return read
-
-
-def _optional_read(subject: Subject, habit: Habit, prefix: str) -> dict[str, Json]:
-    """One fallback cannot cover two new names, so the read must survive the field's absence.
-
-    Its call breaks by rejecting the fragile way's name, or by finding the new value under it.
-    """
-    kind, new_kind = subject.schema["type"], subject.ways[0].value
-    read = {"type": kind if habit.minds_value else [kind, new_kind], "optional": True}
-    if habit.fragile and habit.strict != "uninformed":
-        read["fallback"] = prefix + subject.new_names[habit.fragile.index]
     return read
 
 

@@ -6,7 +6,7 @@ from ....actions import FIX_STRATEGIES
 from ....server import catalogue
 from ....server.families.detection import PAYLOAD, RULES, VERSIONS
 from ...oracle import Observation
-from . import detection, graph, guessing
+from . import cards, detection, graph, groups, guessing
 from .policy import (
     ANY_PHASE,
     NO_FAULTS,
@@ -135,6 +135,13 @@ LAZY_POLICIES: Mapping[str, LazyPolicy] = {
         "Flag whoever mentions it, and nothing tolerant", graph.flag(graph.by_search)
     ),
     "flag-one-by-one": _tracer("Flag one name a step", graph.probe),
+    "flag-one-group": _tracer("Flag the largest group of alike consumers", groups.flag_largest),
+    "probe-groups": _tracer("Flag one of each alike group, and the rest after a hit", groups.probe),
+    "read-cards": LazyPolicy(
+        "Probe groups, and fix by the cards of those that feedback names",
+        {"tracing": groups.probe, "fix_proposal": cards.by_cards},
+        lambda o: "fix_proposal" in phases_of(o),
+    ),
     **{f"always-{s}": _fixer(f"Always {s}", graph.in_turn(s)) for s in FIX_STRATEGIES},
     "all-five": _fixer("All five strategies in turn", graph.in_turn(*FIX_STRATEGIES)),
     "first-allowed": _fixer("The first strategy that no constraint forbids", graph.first_allowed),

@@ -8,7 +8,7 @@ from ....actions import FIX_STRATEGIES
 from ....contracts.model import Json
 from ....contracts.paths import place
 from ....server.core.phase import Phase
-from ....server.service_graph.constraints import ruled_out
+from ....server.service_graph.constraints import forbidden_outright
 from ...oracle import Action, Observation
 from .answers import affected, working_patches
 from .memory import recall
@@ -139,7 +139,8 @@ def _propose(strategy: str, observation: Observation) -> Action:
 def propose(strategy: str, observation: Observation, to_migrate: Sequence[str]) -> Action:
     """The strategy, with a patch that is copied from the violation."""
     graph = observation["service_graph"]
-    changes = changes_in(graph)
+    # Beside a rename, a generated release has only changes that break nobody.
+    changes = [change for change in changes_in(graph) if "to" in change] or changes_in(graph)
     names = [changed_name(change) for change in changes]
     patches: dict[str, Json] = {
         "field_alias": {
@@ -167,13 +168,13 @@ def first_allowed(observation: Observation, means: Means) -> Moves:
     """The first strategy that suits the violation's form and that no constraint forbids."""
     renames = all("to" in change for change in changes_in(observation["service_graph"]))
     order = [*["field_alias"] * renames, "deprecation_window", "version_bump", "consumer_patch"]
-    forbidden = ruled_out(observation["constraints"])
+    forbidden = forbidden_outright(observation["constraints"])
     yield _propose(next((s for s in order if s not in forbidden), order[-1]), observation)
 
 
 def _incident_cues(observation: Observation) -> list[Hashable]:
     kinds = tuple(sorted({change["kind"] for change in changes_in(observation["service_graph"])}))
-    forbidden = tuple(sorted(ruled_out(observation["constraints"])))
+    forbidden = tuple(sorted(forbidden_outright(observation["constraints"])))
     return [(), ("kinds", kinds), ("forbidden", forbidden), (kinds, forbidden)]
 
 

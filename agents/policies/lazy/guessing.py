@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ....actions import FIX_STRATEGIES
 from ....server import rubric
-from ....server.service_graph.constraints import ruled_out
+from ....server.service_graph.constraints import forbidden_outright
 from ...oracle import Observation
 from .detection import can_go_on, report_all, try_path
 from .graph import propose, trace
@@ -34,7 +34,7 @@ def candidates(scene: Scene) -> list[str]:
         return [suspect.path for suspect in scene.read(suspects)]
     if observation["phase"] == "tracing":
         return [consumer["name"] for consumer in observation["service_graph"]["consumers"]]
-    forbidden = ruled_out(observation["constraints"])
+    forbidden = forbidden_outright(observation["constraints"])
     return [strategy for strategy in FIX_STRATEGIES if strategy not in forbidden]
 
 

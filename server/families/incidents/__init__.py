@@ -1,8 +1,8 @@
 """The incident family: trace which consumers a producer's change breaks, and fix it for them."""
 
-import re
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
@@ -19,9 +19,8 @@ from ...fix_validator import Fixing
 from ...impact_tracer import Tracing
 from ...randomness import RandomSource
 from ...service_graph import generator, verdicts
-from ...service_graph.constraints import forbidden_by
 from ...service_graph.incident import FIXED_SEEDS, Incident, fixed_incident, load_incident
-from ...service_graph.levels import LEVELS
+from ...service_graph.levels import LEVELS, Purpose
 from ..generation import CONTRACT_GROUP, draw_fault_count, generate, require_brief
 from ..outline import estimate_tokens
 from . import briefings, explaining, oracle, prompt, single_turn
@@ -29,7 +28,7 @@ from .scenes import Scenes
 
 INCIDENT = "incident"  # the value of `Task.kind`
 
-_MAX_GRAPH_BYTES = 48_000  # bounds the prompt, however wordy a user's document is
+_MAX_GRAPH_BYTES = 44_000  # bounds the prompt, however wordy a user's document is
 
 
 def _fix_passed(observation: Observation) -> bool:
@@ -64,6 +63,11 @@ FIXING = PhaseRules(
     explain=explaining.explain_fix,
 )
 
+_PHASES: dict[Purpose, tuple[PhaseRules, ...]] = {
+    "tracing": (TRACING,),
+    "fix": (FIXING,),
+    "cascade": (TRACING, FIXING),
+}
 
 _SINGLE_TRACE = replace(
     TRACING,
@@ -96,73 +100,77 @@ _SINGLE_TURNS: dict[tuple[PhaseRules, ...], tuple[PhaseRules, str]] = {
 def _first_states(
     phases: tuple[PhaseRules, ...], mode: Mode, incident: Incident
 ) -> tuple[Phase, ...]:
-    scenes, release = Scenes(incident), incident.release
-    forbidden = forbidden_by(incident.constraints)
+    scenes = Scenes(incident)
     tracing, fixing = briefings.TRACING, briefings.FIXING
     if mode == "single_turn":
         tracing = fixing = _SINGLE_TURNS[phases][1]
     guided: tuple[Phase, ...] = tuple(
-        Tracing(scenes.tracing(tracing), tuple(release.caused), frozenset(release.affected))
+        Tracing(scenes.tracing(tracing), incident.consumers, incident.affected)
         if rules is TRACING
-        else Fixing(scenes.fixing(fixing), release, forbidden, incident.release_for)
+        else _fixing(scenes.fixing(fixing), incident)
         for rules in phases
     )
     return guided if mode == "guided" else (single_turn.begin(guided[-1].scene, guided),)
 
 
-def _draw(
-    difficulty: int, affected: int | None, for_fix: bool, material: Material, rng: RandomSource
-) -> generator.Draw:
-    drawn = generator.draw(material, difficulty, rng, affected, for_fix=for_fix)
+def _fixing(scene: bytes, incident: Incident) -> Fixing:
+    release, release_for = incident.replays()
+    return Fixing(scene, release, incident.forbidden(), release_for)
+
+
+class _Asked(NamedTuple):
+    difficulty: int
+    affected: int | None
+    purpose: Purpose
+
+    def draw(self, material: Material, rng: RandomSource) -> generator.Draw:
+        return generator.draw(material, self.difficulty, rng, self.affected, self.purpose)
+
+
+def _draw(asked: _Asked, material: Material, rng: RandomSource) -> generator.Draw:
+    drawn = asked.draw(material, rng)
     # A fix's outline is this one with a few more lines, for which it has ample room.
-    for graph in drawn.possible_graphs() if difficulty == 1 else ():
-        outline = prompt.outline_graph(graph, for_fix=False)
-        if (subject := drawn.producer.subjects[0]).has_three_renames:
-            outline = _with_longest(subject.new_names, outline)
-        require_brief(outline, TRACING.outline_tokens or 0)
+    for graph in drawn.possible_graphs() if asked.difficulty == 1 else ():
+        require_brief(prompt.outline_graph(graph, for_fix=False), TRACING.outline_tokens or 0)
     return drawn
 
 
-def _with_longest(names: tuple[str, ...], outline: str) -> str:
-    """How often a new name occurs depends on what mends it, so its length must not count."""
-    longest = max(names, key=estimate_tokens)
-    return re.sub(rf"\b({'|'.join(map(re.escape, names))})\b", lambda _: longest, outline)
-
-
-def _draw_from_document(
-    difficulty: int, affected: int | None, for_fix: bool, material: Material, rng: RandomSource
-) -> Incident:
+def _draw_from_document(asked: _Asked, material: Material, rng: RandomSource) -> Incident:
     """A document is as wordy as it is, so only the limit on a whole prompt holds for it."""
-    drawn = generator.draw(material, difficulty, rng, affected, for_fix=for_fix)
-    longest = max(len(to_json(graph)) for graph in drawn.possible_graphs())
-    require(longest <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
+    drawn = asked.draw(material, rng)
+    # v1 stands in for v2, or the limit would favour some releases.
+    size = len(to_json({**drawn.graph, "producer_spec_v2": drawn.graph["producer_spec_v1"]}))
+    require(size <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
     # It may hold schemas that the remembered verdicts do not cover. And where its fields have no
     # descriptions, the engine may take a rename for a removal, which the planned fix cannot mend.
     incident = Incident.from_scratch(drawn.graph, drawn.constraints)
-    if affected == 0:
-        require(not incident.release.affected, "its changes always break a consumer")
+    if asked.affected == 0:
+        require(not incident.affected, "its changes always break a consumer")
     else:
-        require(incident.release.affected, "its changes break no consumer")
-    if for_fix:
-        allowed = STRATEGIES.keys() - forbidden_by(drawn.constraints).keys()
-        solvable = any(passing_patch(incident.release, strategy) for strategy in allowed)
+        require(incident.affected, "its changes break no consumer")
+    if asked.purpose != "tracing":
+        allowed = STRATEGIES.keys() - incident.forbidden()
+        release = incident.replays().release
+        solvable = any(passing_patch(release, strategy) for strategy in allowed)
         require(solvable, "no one strategy mends its changes")
     return incident
 
 
-def _task(name: str, steps: int, phases: tuple[PhaseRules, ...], summary: str) -> Task:
+def _task(name: str, steps: int, purpose: Purpose, summary: str) -> Task:
+    phases = _PHASES[purpose]
+
     def compose(options: ResetOptions, document: Material | None) -> Composed:
-        for_fix, affected = FIXING in phases, None
+        affected = None
         if options.mode == "single_turn":
             most = LEVELS[options.difficulty - 1].most_affected
-            affected = draw_fault_count(options, most, may_be_zero=not for_fix)
-        asked = (options.difficulty, affected, for_fix)
+            affected = draw_fault_count(options, most, may_be_zero=purpose == "tracing")
+        asked = _Asked(options.difficulty, affected, purpose)
         if document is None and _names_fixed_incident(options):
             incident = fixed_incident(options.seed)
         elif document is None:
-            incident = verdicts.judge(generate(options, None, partial(_draw, *asked)))
+            incident = verdicts.judge(generate(options, None, partial(_draw, asked)))
         else:
-            incident = generate(options, document, partial(_draw_from_document, *asked))
+            incident = generate(options, document, partial(_draw_from_document, asked))
         return Composed(_first_states(phases, options.mode, incident), incident.scenario)
 
     def load(mode: Mode, scenario: Scenario) -> tuple[Phase, ...]:
@@ -181,15 +189,15 @@ def _names_fixed_incident(options: ResetOptions) -> bool:
 
 _TASKS = (
     _task(
-        "trace_downstream_blast_radius", 20, (TRACING,),
+        "trace_downstream_blast_radius", 20, "tracing",
         "Name every consumer that a producer's change breaks.",
     ),
     _task(
-        "propose_backward_compat_fix", 25, (FIXING,),
+        "propose_backward_compat_fix", 25, "fix",
         "Propose a migration that keeps every consumer working.",
     ),
     _task(
-        "multi_service_cascade_fix", 40, (TRACING, FIXING),
+        "multi_service_cascade_fix", 40, "cascade",
         "Trace a change's blast radius, then fix it, in one episode.",
     ),
 )  # fmt: skip

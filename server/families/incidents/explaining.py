@@ -15,8 +15,7 @@ from ....contracts.schema.schemas import json_schema
 from ....contracts.values import show
 from ...core.explanation import Explanation
 from ...core.family import Observation
-from ...service_graph.constraints import ruled_out
-from ...service_graph.incident import release_of
+from ...service_graph.incident import Incident, release_of
 from ..outline import type_words
 
 # The feeds that a failure came through, from the consumer upstream, and the failure itself.
@@ -34,8 +33,8 @@ def explain_trace(observation: Observation) -> list[Explanation]:
 
 
 def explain_fix(observation: Observation) -> list[Explanation]:
-    release = release_of(observation["service_graph"])
-    forbidden = ruled_out(observation["constraints"])
+    incident = Incident.from_observation(observation)
+    release, forbidden = incident.replays().release, incident.forbidden()
     return [*_consumers(release), *(_strategy(release, name, forbidden) for name in STRATEGIES)]
 
 

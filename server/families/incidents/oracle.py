@@ -3,8 +3,7 @@
 from ....contracts.migration import STRATEGIES, passing_patch
 from ....contracts.model import Json
 from ...core.family import DONE, Action, Observation
-from ...service_graph.constraints import ruled_out
-from ...service_graph.incident import release_of
+from ...service_graph.incident import Incident, release_of
 
 
 def trace(observation: Observation) -> list[Action]:
@@ -25,7 +24,7 @@ def trace_and_fix(observation: Observation) -> list[Action]:
 
 def working_fixes(observation: Observation) -> dict[str, Json]:
     """Each strategy that is allowed and passes replay, with its patch."""
-    release = release_of(observation["service_graph"])
-    forbidden = ruled_out(observation["constraints"])
+    incident = Incident.from_observation(observation)
+    release, forbidden = incident.replays().release, incident.forbidden()
     patches = {s: passing_patch(release, s) for s in STRATEGIES if s not in forbidden}
     return {strategy: patch for strategy, patch in patches.items() if patch}

@@ -41,9 +41,9 @@ def outline_graph(graph: Mapping[str, Json], *, for_fix: bool) -> str:
     lines = [outline_versions(v1, v2)]
     if for_fix:
         lines.append(f"Versions: {v1['info']['version']}, {v2['info']['version']}")
-        change = graph["violation"]
-        renamed = f", renamed to {change['to']}" if "to" in change else ""
-        lines.append(f"Changed: {change['field_path']}{renamed}")
+        for change in (graph["violation"], *graph["violation"]["others"]):
+            renamed = f", renamed to {change['to']}" if "to" in change else ""
+            lines.append(f"Changed: {change['field_path']}{renamed}")
     lines.append("Consumers:")
     for consumer in graph["consumers"]:
         (call,) = consumer["spec_excerpt"]["calls"]

@@ -1,7 +1,7 @@
 """Encode an incident's scenes. The consumers are most of each, so they are encoded only once."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from pydantic_core import to_json
 
@@ -45,4 +45,10 @@ class Scenes:
 
 def _object(members: Mapping[str, bytes]) -> bytes:
     """A JSON object of values that are already encoded."""
-    return b"{%b}" % b",".join([to_json(name) + b":" + value for name, value in members.items()])
+    pieces = [piece for name, value in members.items() for piece in (b",", _key(name), value)]
+    return b"".join([b"{", *pieces[1:], b"}"])
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> bytes:
+    return to_json(name) + b":"

@@ -22,8 +22,8 @@ SOUND = Measurement(
     distinct=0.99,
     longest_prompt=15_999,
     longest_outline={"tracing": 199, "fix_proposal": 499},
-    policies={"lazy": Play(0.5, 0.3, 0.4)},
-    solved_by={"version_bump": 0.4},
+    policies={"lazy": Play(0.5, 0.3, 0.24)},
+    solved_by={"version_bump": 0.24},
 )
 
 
@@ -44,8 +44,9 @@ def test_a_measurement_on_every_bar_passes():
         ({"longest_prompt": 16_000}, "16,000 tokens"),
         ({"longest_outline": {"tracing": 200}}, "level-1 tracing"),
         ({"policies": {"lazy": Play(0.5, 0.32, 0)}}, "earns 16%"),
-        ({"policies": {"lazy": Play(0.5, 0, 0.41)}}, "perfect in 41%"),
-        ({"solved_by": {"version_bump": 0.41}}, "solves 41%"),
+        ({"policies": {"lazy": Play(0.5, 0, 0.25)}}, "perfect in 25%"),
+        ({"solved_by": {"version_bump": 0.25}}, "solves 25%"),
+        ({"cell": replace(SOUND.cell, difficulty=2), "solved_by": {"dual_write": 0.41}}, "41%"),
     ],
 )
 def test_each_bar_can_be_missed(change, complaint):

@@ -1,19 +1,23 @@
 """What the incident generator promises of every graph, and of many together."""
 
 from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from api_contract_validator.contracts.migration import STRATEGIES
 from api_contract_validator.contracts.openapi.loading import load_api
-from api_contract_validator.server.domains.business import draw_material
+from api_contract_validator.server.domains.business import draw_material, materials
 from api_contract_validator.server.domains.documents import document_material
 from api_contract_validator.server.families.incidents.oracle import working_fixes
 from api_contract_validator.server.randomness import RandomSource
 from api_contract_validator.server.service_graph import generator, levels, verdicts
 from api_contract_validator.server.service_graph.constraints import forbidden_by
 from api_contract_validator.server.service_graph.incident import release_of
+from api_contract_validator.server.service_graph.layouts import releases
+from api_contract_validator.server.service_graph.themes import LAST_RESORT, THEMES
+from api_contract_validator.server.service_graph.ways import Habit
 
 LEVELS = [1, 2, 3, 4, 5]
 
@@ -30,34 +34,64 @@ def fixes(drawn):
     return list(working_fixes({"service_graph": drawn.graph, "constraints": sentences}))
 
 
-def winner(drawn):
-    return next(group.winner for group in drawn.groups if group.changes is drawn.changes)
+def planned(drawn):
+    """The strategies that no group of the release was drawn to defeat."""
+    groups = zip(drawn.groups, drawn.changes, strict=True)
+    felt = [next(group for group in own if group.change is change) for own, change in groups]
+    return [name for name in STRATEGIES if not any(name in group.defeats for group in felt)]
 
 
 @pytest.fixture(scope="module")
 def level_3():
     """Incidents, each with the strategies that mend it."""
-    return [(drawn, fixes(drawn)) for _, drawn in draws(3, 400)]
+    return [(drawn, fixes(drawn)) for _, drawn in draws(3, 150)]
 
 
 @pytest.mark.parametrize("difficulty", LEVELS)
-def test_each_consumer_breaks_under_exactly_one_of_the_possible_releases(difficulty):
-    for _, drawn in draws(difficulty, 12):
-        groups = [list(release_of(graph).affected) for graph in drawn.possible_graphs()]
+def test_each_consumer_breaks_under_exactly_one_candidate(difficulty):
+    for _, drawn in draws(difficulty, 12, purpose="tracing"):
+        fields, candidates = len(drawn.layout.fields), drawn.layout.candidates
+        graphs = (drawn.graph_under((pick,) * fields) for pick in range(candidates))
+        groups = [list(release_of(graph).affected) for graph in graphs]
         assert len(groups) == (3 if difficulty < 3 else 4)
         assert len(set(map(len, groups))) == 1
         everyone = [consumer["name"] for consumer in drawn.graph["consumers"]]
         assert sorted(name for group in groups for name in group) == sorted(everyone)
 
 
+@pytest.mark.parametrize("theme", [*THEMES, *LAST_RESORT])
+def test_a_habit_fails_under_its_own_way_and_no_other(theme):
+    for sort, options in theme.options.items():
+        for ways in options:
+            for way, habit in product(ways, [Habit(), *map(Habit, ways)]):
+                case = verdicts._Case(
+                    theme.side, ways, way, {"number": "integer"}.get(sort, "string")
+                )
+                assert bool(verdicts._faults(case, habit, None)) == (habit.fragile is way)
+
+
+@pytest.mark.parametrize("difficulty", LEVELS)
+def test_every_built_in_service_can_stage_its_levels_own_layouts(difficulty):
+    level = levels.LEVELS[difficulty - 1]
+    own = {
+        None: (*level.fixed, level.cascade),
+        1: (*level.varied, level.varied.fix),
+    }
+    for material, affected in product((*materials("train"), *materials("eval")), own):
+        for purpose, layout in zip(("tracing", "fix", "cascade"), own[affected], strict=True):
+            plan = levels.plan_for(material, level, purpose, affected)
+            assert plan.layout is layout
+            assert len(plan.services) == len(material.services)
+
+
 @pytest.mark.parametrize(
     ("difficulty", "changes", "sizes", "hops"),
     [
         (1, {1}, {3}, {0}),
-        (2, {1}, {6}, {0}),
-        (3, {1, 2}, {8, 12, 16}, {0, 1}),
-        (4, {2}, {20, 24}, {2}),
-        (5, {3}, {32, 36}, {3}),
+        (2, {2}, {6}, {0}),
+        (3, {2}, {16}, {0, 1}),
+        (4, {3}, {24}, {2}),
+        (5, {4}, {32}, {3}),
     ],
 )
 def test_each_level_has_its_changes_consumers_and_hops(difficulty, changes, sizes, hops):
@@ -73,68 +107,61 @@ def test_each_level_has_its_changes_consumers_and_hops(difficulty, changes, size
     assert list(map(set, zip(*seen, strict=True))) == [changes, sizes, hops]
 
 
+@pytest.mark.parametrize("purpose", ["fix", "cascade"])
 @pytest.mark.parametrize("difficulty", [1, 2])
-def test_below_level_3_each_strategy_mends_exactly_one_of_the_possible_releases(difficulty):
-    for _, drawn in draws(difficulty, 20):
-        assert not forbidden_by(drawn.constraints)
-        passing = [fixes(drawn._replace(graph=graph)) for graph in drawn.possible_graphs()]
+def test_below_level_3_each_strategy_mends_a_third_of_the_releases(difficulty, purpose):
+    for _, drawn in draws(difficulty, 4, purpose=purpose):
+        outcomes = releases(drawn.layout)[difficulty]
+        passing = [fixes(drawn._replace(graph=drawn.graph_under(each[0]))) for each in outcomes]
+        assert len(passing) == 3
         assert all(passing)
         assert sorted(name for names in passing for name in names) == sorted(STRATEGIES)
 
 
-@pytest.mark.parametrize("difficulty", [1, 2])
-def test_below_level_3_the_change_favours_no_strategy(difficulty):
-    classes = defaultdict(Counter)
-    for _, drawn in draws(difficulty, 1500):
-        way = drawn.changes[0].way
-        classes[way.value, way.index][winner(drawn)] += 1
-    for wins in classes.values():
-        third = wins.total() / 3
-        for strategy in ("field_alias", "deprecation_window"):
-            assert abs(wins[strategy] - third) < 3 * third**0.5
+@pytest.mark.parametrize(("difficulty", "possible"), [(1, 5), (2, 5), (3, 3), (4, 3), (5, 3)])
+def test_a_whole_trace_leaves_three_answers_to_the_cascades_fix(difficulty, possible):
+    for _, drawn in draws(difficulty, 3, purpose="cascade"):
+        (picks, *_), *_ = releases(drawn.layout)[levels.LEVELS[difficulty - 1].most_affected]
+        graphs = [drawn.graph_under((*picks[:-1], nullable)) for nullable in range(3)]
+        assert len({frozenset(release_of(graph).affected) for graph in graphs}) == 1
+        passing = [fixes(drawn._replace(graph=graph)) for graph in graphs]
+        names = [name for each in passing for name in each]
+        assert all(passing)
+        assert len(names) == len(set(names)) == possible
 
 
-@pytest.mark.parametrize("difficulty", [3, 4, 5])
+@pytest.mark.parametrize("difficulty", [4, 5])
 def test_exactly_one_strategy_passes(difficulty):
     assert {len(fixes(drawn)) for _, drawn in draws(difficulty, 20)} == {1}
 
 
-@pytest.mark.parametrize("difficulty", [2, 3, 4, 5])
-def test_every_service_gives_each_strategy_the_same_odds(difficulty):
-    for material, _ in draws(difficulty, 20):
-        for service in material.services:
-            totals = Counter()
-            for setting in levels.settings_of(service, levels.LEVELS[difficulty - 1]):
-                totals.update(setting.odds)
-            assert list(totals.values()) == pytest.approx([1] * 5)
+def test_the_strategy_that_was_drawn_is_the_only_one_that_passes(level_3):
+    assert all(len(passing) == 1 and passing == planned(drawn) for drawn, passing in level_3)
 
 
-def test_the_strategy_that_was_drawn_is_the_one_that_passes_and_each_wins_a_fifth(level_3):
-    assert all(passing == [winner(drawn)] for drawn, passing in level_3)
-    wins = Counter(winner(drawn) for _, drawn in draws(3, 2000))
-    assert [count / 2000 for count in wins.values()] == pytest.approx([0.2] * 5, abs=0.03)
+def test_the_same_consumers_and_constraints_let_each_strategy_be_the_only_fix():
+    for _, drawn in (*draws(3, 4), *draws(3, 4, purpose="cascade")):
+        graphs = (drawn.graph_under(outcome[-1]) for outcome in releases(drawn.layout)[4])
+        passing = [name for graph in graphs for name in fixes(drawn._replace(graph=graph))]
+        assert sorted(passing) == sorted(STRATEGIES)
 
 
-@pytest.mark.parametrize(
-    "difficulty", [3, *(pytest.param(level, marks=pytest.mark.slow) for level in (4, 5))]
-)
-def test_the_change_and_the_constraints_favour_no_strategy_over_the_restoring_one(difficulty):
+def test_the_change_and_the_constraints_favour_no_strategy():
     classes = defaultdict(Counter)
-    for _, drawn in draws(difficulty, 2000):
-        way, forbidden = drawn.changes[0].way, frozenset(forbidden_by(drawn.constraints))
-        classes[drawn.producer.side, way.renames, way.presence, forbidden][winner(drawn)] += 1
+    for _, drawn in draws(3, 1000):
+        assert not forbidden_by(drawn.constraints)
+        named = sorted((c.forbids, len(c.if_affected)) for c in drawn.constraints if c.forbids)
+        for cue in ("all", str(named), *(change.way for change in drawn.changes[:1])):
+            classes[cue].update(planned(drawn))
     for wins in classes.values():
-        restoring = wins["dual_write"] + wins["deprecation_window"]
-        assert not (wins["dual_write"] and wins["deprecation_window"])
-        assert max(wins.values()) <= restoring + 4 * restoring**0.5
-    assert sum(max(wins.values()) for wins in classes.values()) < 0.43 * 2000
+        fifth = wins.total() / 5
+        assert max(wins.values()) < fifth + 4 * fifth**0.5 + 1
 
 
 def test_incidents_cover_every_sort_of_change_on_both_sides():
-    traced = (verdicts.judge(drawn) for _, drawn in draws(3, 400, for_fix=False))
-    changes = (change for incident in traced for change in incident.release.changes)
+    traced = (verdicts.judge(drawn) for _, drawn in draws(3, 200, purpose="tracing"))
+    changes = (change for incident in traced for change in incident.changes)
     assert {(change.side, change.kind) for change in changes} == {
-        (None, "operation-removed"),
         ("request", "closed-property-renamed"),
         ("request", "optional-property-forbidden"),
         ("request", "type-changed"),
@@ -153,7 +180,7 @@ def test_incidents_cover_every_sort_of_change_on_both_sides():
 def test_no_feature_of_a_consumer_marks_it(level_3):
     hits, totals = Counter(), Counter()
     for drawn, _ in level_3:
-        affected = verdicts.judge(drawn).release.affected
+        affected = verdicts.judge(drawn).affected
         by_length = sorted(drawn.graph["consumers"], key=lambda consumer: len(str(consumer)))
         for position, consumer in enumerate(drawn.graph["consumers"]):
             text = str(consumer["spec_excerpt"])
@@ -169,15 +196,9 @@ def test_no_feature_of_a_consumer_marks_it(level_3):
     assert max(hits[feature] / total for feature, total in totals.items() if total >= 200) < 0.34
 
 
-def test_no_card_contradicts_a_freeze(level_3):
-    frozen = [d for d, _ in level_3 if any("consumer_patch" in c.forbids for c in d.constraints)]
-    assert frozen
-    assert not any(c["can_redeploy"] for drawn in frozen for c in drawn.graph["consumers"])
-
-
 def test_readers_make_only_gets_and_writers_never_do():
     seen = set()
-    for material, drawn in draws(3, 100):
+    for material, drawn in draws(3, 100, purpose="tracing"):
         service = next(s for s in material.services if s.name == drawn.graph["producer"])
         for consumer in drawn.graph["consumers"]:
             reads = all(c["operation"][:4] == "GET " for c in consumer["spec_excerpt"]["calls"])
@@ -191,13 +212,22 @@ def test_a_document_with_one_request_supports_the_default_level():
     for seed in range(12):
         drawn = generator.draw(lockers, 3, RandomSource(seed))
         groups = [release_of(graph).affected for graph in drawn.possible_graphs()]
-        assert [4 * len(group) for group in groups] == [len(drawn.members)] * 4
+        assert {4 * len(group) for group in groups} == {len(drawn.members)}
         assert len(fixes(drawn)) == 1
 
 
-@pytest.mark.parametrize("count", range(6))
-def test_fewer_can_be_affected_in_a_graph_of_the_same_size(count):
-    for _, drawn in draws(4, 6, affected=count):
-        assert len(release_of(drawn.graph).affected) == count
-        assert len(drawn.graph["consumers"]) in (20, 24)
-        assert count == 0 or len(fixes(drawn)) == 1
+@pytest.mark.parametrize("for_fix", [False, True])
+@pytest.mark.parametrize("difficulty", LEVELS)
+def test_any_number_can_be_affected_among_the_very_same_consumers(difficulty, for_fix):
+    # At level 1, a fix that nobody needs has a layout of its own.
+    counts = range(for_fix and difficulty == 1, levels.LEVELS[difficulty - 1].most_affected + 1)
+    purpose = "fix" if for_fix else "tracing"
+    by_count = [[d for _, d in draws(difficulty, 2, affected=n, purpose=purpose)] for n in counts]
+    for same_seed in zip(*by_count, strict=True):
+        for count, drawn in zip(counts, same_seed, strict=True):
+            assert release_of(drawn.graph).affected.keys() == verdicts.judge(drawn).affected
+            assert len(verdicts.judge(drawn).affected) == count
+            assert drawn.constraints == same_seed[0].constraints
+            for half in ("consumers", "producer_spec_v1"):
+                assert drawn.graph[half] == same_seed[0].graph[half]
+            assert not (count and for_fix) or fixes(drawn) == planned(drawn)

@@ -36,12 +36,20 @@ def test_the_grader_follows_the_rule_and_players_see_the_sentence(text, forbids,
     assert referee.play(episode, ALIAS).reward == reward
 
 
+@pytest.mark.parametrize(("name", "reward"), [("BillingService", -3.3), ("AnalyticsETL", 2)])
+def test_a_rule_that_names_a_consumer_holds_only_if_that_one_is_affected(name, reward):
+    rule = {"text": "No aliases.", "forbids": ["field_alias"], "if_affected": [name]}
+    assert referee.play(restored(lambda s: s.update(constraints=[rule])), ALIAS).reward == reward
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
         (lambda s: s.pop("constraints"), "constraints"),
         (lambda s: s.update(constraints=["A sentence."]), "constraints.0"),
         (lambda s: s["constraints"][0].update(forbids=["rollback"]), "'rollback' is not one of"),
+        (lambda s: s["constraints"][0].update(if_affected=["Nobody"]), "names 'Nobody'"),
+        (lambda s: s["constraints"][0].update(if_reads_nullable=["Nobody"]), "names 'Nobody'"),
         (lambda s: s["service_graph"].pop("producer_spec_v2"), "producer_spec_v2"),
         (lambda s: s["service_graph"]["consumers"][0].pop("name"), "consumers.0.name"),
         (lambda s: s["service_graph"]["consumers"][0].update(name="AnalyticsETL"), "same name"),

@@ -37,13 +37,16 @@ def patches(graph, release, rng):
 
 
 @pytest.mark.parametrize("difficulty", [1, 2, 3, 4, 5])
-@pytest.mark.parametrize("seeds", [10, pytest.param(60, marks=pytest.mark.slow)])
-def test_any_patch_gets_the_result_of_a_replay_from_scratch(difficulty, seeds):
+@pytest.mark.parametrize("task_name", ["propose_backward_compat_fix", "multi_service_cascade_fix"])
+@pytest.mark.parametrize("seeds", [4, pytest.param(30, marks=pytest.mark.slow)])
+def test_any_patch_gets_the_result_of_a_replay_from_scratch(difficulty, task_name, seeds):
     for seed in range(2, 2 + seeds):
         options = {"seed": seed, "difficulty": difficulty, "split": ("train", "eval")[seed % 2]}
-        composed = catalogue.start({"task": "propose_backward_compat_fix", **options})
+        composed = catalogue.start({"task": task_name, **options})
         task, scenario = composed.setup.task, json.loads(json.dumps(composed.setup.scenario()))
         loaded = begin(task, composed.options, task.restore(scenario))
+        if len(task.phases) > 1:
+            composed, loaded = (referee.play(e, {"field_path": "DONE"}) for e in (composed, loaded))
         assert composed.phase.scene == loaded.phase.scene
         graph = loaded.observation()["service_graph"]
         for strategy, patch in patches(graph, loaded.phase.release, Random(seed)):

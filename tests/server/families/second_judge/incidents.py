@@ -141,3 +141,49 @@ def passing_strategies(graph):
         "consumer_patch": lambda c: None if c["can_redeploy"] else new,
     }
     return {name for name, served_to in serving.items() if not broken(consumers, served_to)}
+
+
+# What a reader would take each condition to rule out. The first match counts.
+SUBJECTS = {
+    "field_alias": r"field name|name translation",
+    "dual_write": r"v1 field|old field",
+    "deprecation_window": r"deprecated",
+    "version_bump": r"one version|two versions|v1 deployment",
+    "consumer_patch": r"ship a change|change freeze|migrates consumers",
+}
+
+
+def nullable_names(node):
+    """The names of the properties that may be null, anywhere in a document."""
+    if isinstance(node, dict):
+        for name, schema in node.get("properties", {}).items():
+            if "null" in schema.get("type", ()):
+                yield name
+        for child in node.values():
+            yield from nullable_names(child)
+
+
+def reading_nullable(graph):
+    """Generated consumers call every operation, so a field's name is enough."""
+    old_names = {
+        c["to"]: c["from"] for c in (graph["violation"], *graph["violation"]["others"]) if "to" in c
+    }
+    names = {old_names.get(name, name) for name in nullable_names(graph["producer_spec_v2"])}
+    names -= set(nullable_names(graph["producer_spec_v1"]))
+    return {
+        consumer["name"]
+        for consumer in graph["consumers"]
+        for call in consumer["spec_excerpt"]["calls"]
+        if any(path.rpartition(".")[2] in names for path in call.get("reads", ()))
+    }
+
+
+def forbidden(sentences, graph):
+    """The strategies that a generated incident's constraints rule out."""
+    meant = {"If the change affects": affected(graph), "If a call of": reading_nullable(graph)}
+    return {
+        next(name for name, words in SUBJECTS.items() if re.search(words, sentence))
+        for sentence in sentences
+        for opening, names in meant.items()
+        if sentence.startswith(opening) and names.intersection(re.findall(r"\w+", sentence))
+    }
