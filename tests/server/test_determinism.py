@@ -32,9 +32,9 @@ PINNED = {
         "validate_response_schema": "0b95714c34779f87",
         "validate_cross_field_constraints": "dadbeaa6e07165f6",
         "validate_auth_request": "a88700cb263879ef",
-        "trace_downstream_blast_radius": "540146e1eae8538a",
-        "propose_backward_compat_fix": "a30ef8737be67492",
-        "multi_service_cascade_fix": "905a9aa9ad423bdc",
+        "trace_downstream_blast_radius": "eb15951629625faa",
+        "propose_backward_compat_fix": "ec6a3ff115d53a46",
+        "multi_service_cascade_fix": "50cb2654d32afcce",
     },
 }
 
