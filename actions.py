@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection
 from typing import Annotated, Any, ClassVar, NotRequired
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, with_config
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from .contracts.migration import STRATEGIES
@@ -37,7 +37,7 @@ class Move(BaseModel):
 
     Its docstring and its fields' descriptions are what a model is told about it. A field without
     a default is graded, and the action is malformed when that field is missing or empty,
-    unless the phase's rules let it be an empty list.
+    unless the phase's rules let it be empty.
     """
 
     model_config = ConfigDict(frozen=True, strict=True, extra="ignore")
@@ -87,12 +87,12 @@ def _short_path(path: str) -> str:
     return path
 
 
-def _service_names(names: list[str]) -> list[str]:
+def _service_names(names: list[str], info: ValidationInfo) -> list[str]:
     if len(names) > MAX_SERVICES:
-        raise ValueError(f"affected_services holds more than {MAX_SERVICES} names.")
+        raise ValueError(f"{info.field_name} holds more than {MAX_SERVICES} names.")
     stripped = [name.strip() for name in names]
     if not all(0 < len(name) <= MAX_NAME_LENGTH for name in stripped):
-        raise ValueError("affected_services must be a list of service names.")
+        raise ValueError(f"{info.field_name} must be a list of service names.")
     return stripped
 
 
@@ -102,6 +102,7 @@ ServiceNames = Annotated[list[str], AfterValidator(_service_names)]
 
 _WHERE = "Where the violation is"
 _WHICH_TYPE = f"One of {', '.join(VIOLATION_TYPES)}"
+_PATH = "A path from the repository's root"
 _WHO_BREAKS = "The names of the consumers that the change breaks"
 
 
@@ -195,5 +196,71 @@ class RunTests(Patch):
     action_types = ("run_tests",)
 
 
-BUILT_IN_MOVES = (ReportViolation, ReportViolations, TraceImpact, ProposeFix, SubmitPatch, RunTests)
+class ListFiles(Move):
+    """List the files under a folder, in a workspace task."""
+
+    action_types = ("list_files",)
+
+    path: str | None = Field(default=None, description=_PATH)
+
+
+class ReadFile(Move):
+    """Read a file, in a workspace task."""
+
+    action_types = ("read_file",)
+
+    path: str = graded(_PATH)
+    start_line: int | None = Field(default=None, description="The first line to read, from 1")
+    end_line: int | None = Field(default=None, description="The last line to read")
+
+
+class Search(Move):
+    """Find the lines that match a regular expression, in a workspace task."""
+
+    action_types = ("search",)
+
+    pattern: str = graded("A regular expression, with no backreference and no lookaround")
+    path: str | None = Field(default=None, description=_PATH)
+
+
+class EditFile(Move):
+    """Replace text that stands once in a file, or make a new file, in a workspace task."""
+
+    action_types = ("edit_file",)
+
+    path: str = graded(_PATH)
+    old_text: str = graded("The text to replace, exactly. Empty for a new file")
+    new_text: str = graded("What takes its place")
+
+
+class ApplyPatch(Move):
+    """Apply a diff to the repository, in a workspace task."""
+
+    action_types = ("apply_patch",)
+
+    patch: str = graded("A unified diff against the files as they are now")
+
+
+class DeployServices(Move):
+    """Deploy services with their current files and libraries, in a workspace task."""
+
+    action_types = ("deploy",)
+
+    services: ServiceNames = graded("The names of their folders")
+
+
+BUILT_IN_MOVES = (
+    ReportViolation,
+    ReportViolations,
+    TraceImpact,
+    ProposeFix,
+    SubmitPatch,
+    RunTests,
+    ListFiles,
+    ReadFile,
+    Search,
+    EditFile,
+    ApplyPatch,
+    DeployServices,
+)
 DEFAULT_ACTION_TYPE = ReportViolation.action_types[0]

@@ -37,6 +37,10 @@ if TYPE_CHECKING:  # A type checker cannot follow `create_model`, so it is shown
         actions.TraceImpact,
         actions.ProposeFix,
         actions.Patch,
+        actions.ReadFile,
+        actions.Search,
+        actions.EditFile,
+        actions.DeployServices,
     ):
         action_type: str | None = None
 
@@ -113,6 +117,12 @@ class ValidatorObservation(Observation):
 
     files: dict[str, str] = Field(default_factory=dict, description="The project, path to text")
     test_results: dict[str, Any] = Field(default_factory=dict)
+
+    ticket: str = Field(default="", description="A workspace task's pull request or ticket")
+    tool_output: str = Field(default="", description="The answer to the last action, up to 16 kB")
+    verdict: dict[str, Any] = Field(
+        default_factory=dict, description="What the last action found by running code, if it did"
+    )
 
 
 class ValidatorState(State):

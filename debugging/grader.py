@@ -4,7 +4,10 @@ import atexit
 import contextlib
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from ..sandbox.cancellation import Cancellation
 from ..sandbox.errors import GraderBusy, GraderError, GraderFault, GraderUnavailable
@@ -15,6 +18,9 @@ from .selftest import SandboxStatus, self_test
 from .settings import read_settings
 
 __all__ = ["Grader", "SandboxStatus", "Verdict", "shared_grader"]
+
+T = TypeVar("T")
+Work: TypeAlias = Callable[[SandboxStatus, Cancellation], T]
 
 
 class Grader:
@@ -37,7 +43,7 @@ class Grader:
         self._runner = ProjectRunner()
         self._executor = ThreadPoolExecutor(settings.workers, thread_name_prefix="grader")
         self._queue_lock = threading.Lock()
-        self._pending: list[Future[Verdict]] = []
+        self._pending: list[Future[Any]] = []
         self._closed = False
         self._status_lock = threading.Lock()
         self._status: SandboxStatus | None = None
@@ -63,6 +69,10 @@ class Grader:
         tests run: it frees the grade's place at once, and the worker then ends its processes.
         To allow that, the future never reports itself as `running()`.
         """
+        return self.submit_work(partial(self._grade, project, patch_text, hidden))
+
+    def submit_work(self, work: Work[T]) -> Future[T]:
+        """Like `submit`, for any work that starts confined processes."""
         with self._queue_lock:
             if self._closed:
                 raise GraderUnavailable("The grader has been closed.")
@@ -70,8 +80,8 @@ class Grader:
             if len(self._pending) >= self._capacity:
                 raise GraderBusy("The grader is busy: its queue is full. Try again in a moment.")
             cancellation = Cancellation()
-            work = self._executor.submit(self._grade, project, patch_text, hidden, cancellation)
-            future = _cancellable(work, cancellation)
+            running = self._executor.submit(self._run, work, cancellation)
+            future = _cancellable(running, cancellation)
             self._pending.append(future)
         return future
 
@@ -93,33 +103,40 @@ class Grader:
             self._runner.close()
 
     def _grade(
-        self, project: Project, patch_text: str, hidden: bool, cancellation: Cancellation
+        self,
+        project: Project,
+        patch_text: str,
+        hidden: bool,
+        status: SandboxStatus,
+        cancellation: Cancellation,
     ) -> Verdict:
+        if not status.available:
+            raise GraderUnavailable(status.reason)
+        files = apply_patch(project.files, patch_text)
+        return self._runner.grade(
+            project, files, hidden=hidden, confined=status.confined, cancellation=cancellation
+        )
+
+    def _run(self, work: Work[T], cancellation: Cancellation) -> T:
         try:
-            status = self.status()
-            if not status.available:
-                raise GraderUnavailable(status.reason)
-            files = apply_patch(project.files, patch_text)
-            return self._runner.grade(
-                project, files, hidden=hidden, confined=status.confined, cancellation=cancellation
-            )
+            return work(self.status(), cancellation)
         except (PatchError, GraderError):
             raise
         except Exception as error:
             raise GraderFault(f"The grader failed with {type(error).__name__}.") from error
 
 
-def _cancellable(work: Future[Verdict], cancellation: Cancellation) -> Future[Verdict]:
+def _cancellable(work: Future[T], cancellation: Cancellation) -> Future[T]:
     """A future with the outcome of `work`. An executor's own cannot be cancelled once it runs."""
-    outcome: Future[Verdict] = Future()
+    outcome: Future[T] = Future()
 
-    def stop_work(_: Future[Verdict]) -> None:
+    def stop_work(_: Future[T]) -> None:
         if outcome.cancelled():
             work.cancel()
             cancellation.request()
             outcome.set_running_or_notify_cancel()  # Wakes `wait` and `as_completed`.
 
-    def copy_outcome(_: Future[Verdict]) -> None:
+    def copy_outcome(_: Future[T]) -> None:
         with contextlib.suppress(InvalidStateError):  # Cancelled: the outcome is thrown away.
             if work.cancelled():
                 outcome.cancel()

@@ -7,19 +7,14 @@ all it can do is answer HTTP requests. Its fork server imports no test and no so
 import asyncio
 import contextlib
 import importlib
-import importlib.abc
-import importlib.util
-import linecache
 import os
 import pkgutil
 import socket
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
-from importlib.machinery import ModuleSpec
-from types import ModuleType
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Query
@@ -28,6 +23,7 @@ from pydantic import BaseModel
 from . import confinement, forkserver
 from .asgi_driver import AsgiDriver
 from .channel import Channel, Message
+from .memory_importer import MemoryImporter
 
 # FastAPI and what it imports: the only installed packages that an app can read.
 APP_PACKAGES = (
@@ -49,33 +45,6 @@ _COMMON_MODULES = ("decimal", "fastapi.security", "hashlib", "sqlite3", "ssl", "
 _THREAD_STACK_BYTES = 4 << 20
 
 
-class _ProjectImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Imports the project from memory, so that a grade needs no folder."""
-
-    def __init__(self, files: Mapping[str, str]) -> None:
-        self._files = files
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        stem = fullname.replace(".", "/")
-        package, module = f"{stem}/__init__.py", f"{stem}.py"
-        if module in self._files and package not in self._files:
-            spec = ModuleSpec(fullname, self, origin=module)
-        elif any(name.startswith(f"{stem}/") for name in self._files):
-            spec = ModuleSpec(fullname, self, origin=package, is_package=True)
-        else:
-            return None
-        spec.has_location = True
-        return spec
-
-    def exec_module(self, module: ModuleType) -> None:
-        path = str(module.__file__)
-        source = self._files.get(path, "")
-        linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
-        exec(compile(source.encode(), path, "exec", dont_inherit=True), vars(module))
-
-
 class _Host:
     """Serves one app. Only one thread at a time talks to the judge."""
 
@@ -85,7 +54,7 @@ class _Host:
         self._channel_lock = threading.Lock()
 
     def run(self) -> None:
-        sys.meta_path.insert(0, _ProjectImporter(self._files))
+        sys.meta_path.insert(0, MemoryImporter(self._files))
         try:
             if "infra/link.py" in self._files:
                 importlib.import_module("infra.link").attach(self._call_backend)
@@ -143,13 +112,7 @@ def _run_job(layers: Mapping[str, Callable[[], None]], descriptors: list[int]) -
         os.dup2(log, 1)
         os.dup2(log, 2)
         sys.stdout = sys.stderr  # Line-buffered, so that nothing is lost when the app is killed.
-        confinement.limit_resources(**job["limits"])
-        failures = {}
-        for name, apply in layers.items() if job["confined"] else ():
-            try:
-                apply()
-            except Exception as error:
-                failures[name] = str(error)
+        failures = confinement.confine(layers if job["confined"] else {}, job["limits"])
         grader.send(failures=failures)
     if not failures:
         _Host(Channel(socket.socket(fileno=judge_socket)), job["files"]).run()
@@ -178,17 +141,17 @@ async def _warm_up() -> None:
     app.openapi()
 
 
-def main() -> None:
+def prepare_to_fork() -> dict[str, Callable[[], None]]:
+    """Warm FastAPI up, and build the layers that confine a child which runs an app."""
     threading.stack_size(_THREAD_STACK_BYTES)
     asyncio.run(_warm_up())
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
         thread.join()  # A thread that is alive at a fork could leave a lock held in the child.
-    layers = {
+    return {
         "landlock": confinement.prepare(partial(confinement.file_rules, APP_PACKAGES)),
         "seccomp": confinement.prepare(confinement.call_filter),
     }
-    forkserver.serve(partial(_run_job, layers))
 
 
 if __name__ == "__main__":
-    main()
+    forkserver.serve(partial(_run_job, prepare_to_fork()))

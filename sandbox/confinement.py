@@ -15,7 +15,7 @@ import socket
 import stat
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from . import standard_library
@@ -42,11 +42,25 @@ class Unsupported(Exception):
     """A layer cannot be set up on this machine."""
 
 
-def limit_resources(*, cpu_seconds: int, memory_mb: int, output_kb: int) -> None:
+def confine(layers: Mapping[str, Callable[[], None]], limits: Mapping[str, int]) -> dict[str, str]:
+    """Limit this process's resources and apply the layers. Gives the cause of each that failed."""
+    limit_resources(**limits)
+    failures = {}
+    for name, apply in layers.items():
+        try:
+            apply()
+        except Exception as error:
+            failures[name] = str(error)
+    return failures
+
+
+def limit_resources(
+    *, cpu_seconds: int, memory_mb: int, output_kb: int, open_files: int = _MAX_OPEN_FILES
+) -> None:
     """Set limits that this process cannot raise once it is under the system call filter."""
     _set_limit(resource.RLIMIT_CPU, cpu_seconds, cpu_seconds + 1)
     _set_limit(resource.RLIMIT_FSIZE, output_kb << 10)
-    _set_limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
+    _set_limit(resource.RLIMIT_NOFILE, open_files)
     _set_limit(resource.RLIMIT_CORE, 0)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores this signal by default.
     if sys.platform == "linux":

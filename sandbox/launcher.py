@@ -9,13 +9,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from .cancellation import Cancellation
-from .channel import Channel
+from .channel import Channel, Message
 from .errors import GraderUnavailable
 from .forkserver import MAX_THREADS, Child, ForkServer
 from .limits import Limits
 
 # If confining a process takes longer than this, the fork server counts as broken.
-_CONFINE_SECONDS = 30
+CONFINE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class AppLauncher(ForkServer):
             with their_job, their_connection:
                 descriptors = [their_job.fileno(), their_connection.fileno(), log]
                 process = stack.enter_context(self.fork(descriptors))
-            channel = Channel(job, deadline=time.monotonic() + _CONFINE_SECONDS)
+            channel = Channel(job, deadline=time.monotonic() + CONFINE_SECONDS)
             channel.send(
                 files=dict(files),
                 limits={
@@ -62,11 +62,17 @@ class AppLauncher(ForkServer):
                 },
                 confined=confined,
             )
-            # This message is sent before any of the app's code runs, so it can be trusted.
-            if failures := channel.receive()["failures"]:
-                causes = "; ".join(f"{layer}: {cause}" for layer, cause in failures.items())
-                raise GraderUnavailable(f"The sandbox cannot be set up ({causes}).")
+            wait_until_confined(channel)
             yield RunningApp(process, connection, log)
+
+
+def wait_until_confined(channel: Channel) -> Message:
+    """A child's first message. It is sent before any untrusted code runs, so it can be trusted."""
+    message = channel.receive()
+    if failures := message["failures"]:
+        causes = "; ".join(f"{layer}: {cause}" for layer, cause in failures.items())
+        raise GraderUnavailable(f"The sandbox cannot be set up ({causes}).")
+    return message
 
 
 def explain_exit(exit_code: int | None, limits: Limits) -> str:

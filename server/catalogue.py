@@ -53,6 +53,11 @@ def family_of(task_name: str) -> Family:
     return registry().family_of[task_name]
 
 
+def needs_confinement(task_name: str) -> bool:
+    """Whether the task runs a player's code, and so is refused where that cannot be confined."""
+    return family_of(task_name).runs_code and tasks()[task_name].runs_players_code
+
+
 def task_of(observation: Observation) -> Task:
     """The task, in the mode that the observation is of. The first release's have no `mode`."""
     return registry().tasks[observation["task_name"]].in_mode(observation.get("mode", "guided"))

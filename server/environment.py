@@ -73,8 +73,8 @@ class ValidatorEnvironment(Environment[ValidatorAction, ValidatorObservation, Va
         """
         given = {**options, "seed": seed, "episode_id": episode_id}
         episode = self.recording.take_episode() or catalogue.start(given, self.library)
-        runs_code = catalogue.family_of(episode.options.task_name).runs_code
-        if runs_code and not (sandbox := shared_grader().status()).available:
+        needs_confinement = catalogue.needs_confinement(episode.options.task_name)
+        if needs_confinement and not (sandbox := shared_grader().status()).available:
             raise GraderUnavailable(sandbox.reason)
         self.episode = episode
         return self.observe(episode)

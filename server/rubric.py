@@ -46,6 +46,10 @@ NO_FIX = Signal("no_fix", -1.0)
 
 TESTS_PASSED = Signal("tests_passed", 1.0)
 
+# A workspace task pays once, at its end: all of this, or a share of it.
+WORKSPACE_OUTCOME = Signal("workspace_outcome", 1.0)
+PARTIAL_CREDIT = 0.3  # the most that a repair or a rollout earns if it is not complete
+
 # A single turn. The first two are paid by `net_share`, and the last by what the trace earned.
 REPORT = Signal("report", 1.0)
 TRACE = Signal("trace", 1.0)
@@ -82,6 +86,10 @@ def net_share(right: float, wrong: int, faults: int) -> float:
     Where there is no fault, the empty answer earns 1 and any other 0.
     """
     return tidy(max(right - wrong, 0) / faults) if faults else float(not wrong)
+
+
+def partial_credit(share: float) -> float:
+    return tidy(PARTIAL_CREDIT * share)
 
 
 def is_mistake(signal: Signal) -> bool:

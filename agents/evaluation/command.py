@@ -174,7 +174,7 @@ def _playable(names: Sequence[str] | None, mode: Mode, url: str | None) -> Seque
     wanted = names or [name for name, task in catalogue.tasks().items() if mode in task.modes]
     if lacking := [name for name in wanted if mode not in catalogue.tasks()[name].modes]:
         raise RunError(f"{lacking[0]} has no {mode} form. The group `contract` has one.")
-    run_code = [name for name in wanted if catalogue.family_of(name).runs_code]
+    run_code = [name for name in wanted if catalogue.needs_confinement(name)]
     if not run_code or (reason := why_no_sandbox(url)) is None:
         return wanted
     families = " and ".join(dict.fromkeys(catalogue.family_of(name).name for name in run_code))

@@ -99,7 +99,7 @@ def _baselines(records: Sequence[EpisodeRecord], plan: Plan) -> dict[str, Baseli
     return {
         task: play_baselines(group, plan.max_actions, plan.threshold)
         for task, group in unplayed.items()
-        if not catalogue.family_of(task).runs_code or why_no_sandbox() is None
+        if not catalogue.needs_confinement(task) or why_no_sandbox() is None
     }
 
 

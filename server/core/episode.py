@@ -97,7 +97,8 @@ class Episode:
         if isinstance(played, Job):
             played = played.finish(run_job(played))
         if isinstance(played, Malformed):
-            turn = Turn(self.phase, (self.rules.malformed,), f"Malformed: {played.reason}")
+            phase = self.rules.after_malformed(self.phase)
+            turn = Turn(phase, (self.rules.malformed,), f"Malformed: {played.reason}")
             return self._pay(turn, played.reason)
         return self._pay(played, None)
 
@@ -178,6 +179,8 @@ class Episode:
             "total_consumers": 0,
             "fix_validation_results": {},
             "test_results": {},
+            "tool_output": "",
+            "verdict": {},
         }
         for phase in self.phases[: self.current + 1]:
             fields.update(phase.results())

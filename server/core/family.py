@@ -60,7 +60,9 @@ class PhaseRules:
     diff_action: Callable[[str], Action] | None = None
     # What a malformed action is paid. With `rubric.UNPAID_MALFORMED_ACTION` it costs only a step.
     malformed: rubric.Signal = rubric.MALFORMED_ACTION
-    # The graded keys for which an empty list is an answer, and not a malformed action.
+    # The phase's state after a malformed action, for one that shows the answer to the last action.
+    after_malformed: Callable[[Any], Phase] = lambda phase: phase
+    # The graded keys for which an empty value is an answer, and not a malformed action.
     may_be_empty: Collection[str] = ()
     # The verdict on each candidate of the scenario, with its reason. No observation holds these.
     explain: Callable[[Observation], list[Explanation]] | None = None
@@ -91,6 +93,9 @@ class Task:
     kind: str = ""
     # The task as the mode `single_turn` plays it, under the same name and with one step.
     single_turn: "Task | None" = None
+    budgets: tuple[int, ...] = ()  # If given, the budget at each difficulty, in place of `steps`.
+    # False if its jobs run only the scenario's own code, so that it needs no confinement.
+    runs_players_code: bool = True
 
     @property
     def modes(self) -> tuple[Mode, ...]:
@@ -120,6 +125,8 @@ class Task:
         return Composed(self.load(scenario), partial(from_json, to_json(scenario)))
 
     def max_steps(self, difficulty: int) -> int:
+        if self.budgets:
+            return self.budgets[difficulty - 1]
         return 1 if self.steps == 1 else math.ceil(self.steps * _BUDGET_FACTORS[difficulty - 1])
 
     def succeeded(self, observation: Observation) -> bool:

@@ -64,7 +64,7 @@ class MoveReader:
 
         Args:
             taken: The moves of the phase that the action is for.
-            may_be_empty: The graded keys for which that phase accepts an empty list.
+            may_be_empty: The graded keys for which that phase accepts an empty value.
         """
         given: dict[str, Json] = {}
         for key, value in action.items():
@@ -90,7 +90,7 @@ class MoveReader:
         self, move: type[Move], name: str, given: dict[str, Json], may_be_empty: Collection[str]
     ) -> Move | Malformed:
         for key in self._graded[move]:
-            if _is_empty(given.get(key)) and not (key in may_be_empty and given.get(key) == []):
+            if _is_empty(given.get(key)) and not (key in may_be_empty and key in given):
                 which = name if "action_type" in given else f"{name} (the default action_type)"
                 return Malformed(f"{which} needs {key}, which is missing or empty.")
         try:

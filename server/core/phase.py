@@ -19,6 +19,7 @@ EMPTY_SCENE: Mapping[str, Json] = {
     "consumer_specs": {},
     "constraints": [],
     "files": {},
+    "ticket": "",
 }
 
 

@@ -1,0 +1,95 @@
+"""The moves that have the judge run the system, and what its verdicts earn."""
+
+from dataclasses import replace
+from functools import partial
+
+from pydantic import TypeAdapter
+
+from ....actions import DeployServices, TraceImpact, quote
+from ....contracts.model import Json
+from ....workspace import grader, reports
+from ....workspace.deploys import checked_deploy, deployed_services
+from ....workspace.errors import ToolError
+from ....workspace.running.runner import Question
+from ....workspace.running.verdicts import DeployVerdict, RepairVerdict, ReviewVerdict
+from ....workspace.scenario import service_names
+from ... import rubric
+from ...core.jobs import Job, wait_for
+from ...core.phase import Turn
+from .phase import Workspace, tool
+
+_REVIEW, _REPAIR, _DEPLOY = (
+    TypeAdapter(ReviewVerdict),
+    TypeAdapter(RepairVerdict),
+    TypeAdapter(DeployVerdict),
+)
+
+
+@tool
+def review(workspace: Workspace, move: TraceImpact) -> Job:
+    known = service_names(workspace.files)
+    for name in move.affected_services:
+        if name not in known:
+            raise ToolError(f"There is no service {quote(name)}. Give its folder's name.")
+    named = set(move.affected_services)
+    return Job(partial(_ask, "review", workspace), partial(_pay_review, workspace, named))
+
+
+@tool
+def repair(workspace: Workspace, move: DeployServices) -> Job:
+    deployed = _with_deploy(workspace, move)
+    return Job(partial(_ask, "repair", deployed), partial(_pay_repair, deployed))
+
+
+@tool
+def ship(workspace: Workspace, move: DeployServices) -> Job:
+    deployed = _with_deploy(workspace, move)
+    return Job(partial(_ask, "deploy", deployed), partial(_pay_deploy, deployed))
+
+
+def _with_deploy(workspace: Workspace, move: DeployServices) -> Workspace:
+    deploy = checked_deploy(workspace.scenario, workspace.deploys, move.services, workspace.files)
+    return replace(workspace, deploys=(*workspace.deploys, deploy))
+
+
+def _ask(question: Question, workspace: Workspace) -> Json:
+    return wait_for(grader.submit(question, workspace.scenario, workspace.deploys))
+
+
+def _pay_review(workspace: Workspace, named: set[str], result: Json) -> Turn:
+    verdict = _REVIEW.validate_python(result)
+    right, broken = len(named & set(verdict.broken)), len(verdict.broken)
+    after = replace(workspace, earned=rubric.net_share(right, len(named) - right, broken))
+    feedback = f"{right} of {broken} broken services were named, and {len(named) - right} others."
+    return after.report(result, reports.review_report(verdict, named), feedback, ends=True)
+
+
+def _pay_repair(workspace: Workspace, result: Json) -> Turn:
+    verdict = _REPAIR.validate_python(result)
+    mended, newly_broken, broken = map(len, (verdict.mended, verdict.newly_broken, verdict.broken))
+    if verdict.goal_problem:
+        earned, feedback = 0.0, "The change has been undone."
+    elif verdict.still_broken or verdict.newly_broken:
+        earned = rubric.partial_credit(rubric.net_share(mended, newly_broken, broken))
+        feedback = f"{mended} of {broken} services are mended, and {newly_broken} newly broken."
+    else:
+        earned, feedback = 1.0, "Every outcome is right again."
+    after = replace(workspace, earned=earned)
+    return after.report(result, reports.repair_report(verdict), feedback, ends=True)
+
+
+def _pay_deploy(workspace: Workspace, result: Json) -> Turn:
+    verdict, limits = _DEPLOY.validate_python(result), workspace.scenario.limits
+    deploys_left = limits.deploys - len(workspace.deploys)
+    if verdict.incident:
+        earned, feedback = 0.0, "The deploy caused an incident."
+    elif verdict.goal_reached:
+        earned, feedback = 1.0, "The change has shipped."
+    else:
+        earned, feedback = rubric.partial_credit(verdict.share), f"Deploys left: {deploys_left}."
+        if limits.services:
+            count = len(deployed_services(workspace.deploys))
+            feedback += f" Services deployed: {count} of {limits.services}."
+    ends = bool(verdict.incident) or verdict.goal_reached or not deploys_left
+    after = replace(workspace, earned=earned)
+    return after.report(result, reports.deploy_report(verdict), feedback, ends)

@@ -1,0 +1,1 @@
+"""Generated repositories of services: building them, and running them."""

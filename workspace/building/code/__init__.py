@@ -1,0 +1,1 @@
+"""Write a drawn company out as the files of a repository."""

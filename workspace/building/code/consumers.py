@@ -1,0 +1,217 @@
+"""The modules that make outcomes: readers, with their libraries, and writers."""
+
+from ...changes import AUTOMATIC
+from ...traffic import Route, Subject, Wave
+from ..idioms.guard import Guard
+from ..idioms.idiom import LISTS, MESSAGES, Style
+from ..idioms.reach import CLIENT_LIBRARY, NAMED_IN_SETTINGS, PARSING_LIBRARY, STORED_FOR_LATER
+from ..model import Company, Consumer, Reader, Writer
+from ..operations import REQUIRED_FIELD
+from .adapters import adapter
+from .names import Names, route_path
+from .parts import (
+    Written,
+    compat_import,
+    module_names,
+    path_of,
+    reading_code,
+    receiving,
+    wire_receiver,
+)
+from .text import fill, module
+
+_ROW = """
+    async def _row($record):
+        row = {"$record": $record["id"], "title": $record["$label"]}
+        $guarded
+        return row
+"""
+_FETCH = """
+    async def $function($parameter):
+        $call
+"""
+_READ_IN_LIBRARY = """
+    def read_$value($record):
+        $read
+        return $value
+"""
+_ONE = """
+    async def handle(${record}_id: str):
+        $record = await $fetch(${record}_id)
+        if $record is None:
+            raise HTTPException(404, "There is no such $noun.")
+        result = await _row($record)
+        $finish
+"""
+_MANY = """
+    async def handle($group: str):
+        found = await $fetch($group)
+        $gather
+        $finish
+"""
+_RECEIVE = """
+    async def receive($receives):
+        $unpack
+        result = await _row($record)
+        $effect
+"""
+_STORE = """
+    async def receive($receives):
+        $unpack
+        await store.put(f"$feature/{$record['id']}", $record)
+"""
+_LOAD = """
+    async def _load(${record}_id):
+        saved = await store.get(f"$feature/{${record}_id}")
+        return saved.value if saved else None
+"""
+_WRITE = """
+    async def handle(${record}_id: str, form: dict):
+        body = {"reference": form["reference"], "$automatic": form["$automatic"]}
+        $sign
+        $guarded
+        $call
+        return {"confirmation": response.json()["receipt"]}
+"""
+_EFFECTS = {
+    "email": 'await effects.email("${service}_$feature", result)',
+    "export": 'await effects.export("${service}_$feature", result)',
+    "charge": 'await effects.charge("${service}_$feature", result)',
+}
+
+
+def write_reader(company: Company, reader: Reader, adapted: bool) -> Written:
+    """`adapted` puts the reference solution's adapter where the records come in."""
+    written, style = Written(), reader.source.style
+    names = {**module_names(company, reader), "watched": reader.watched}
+    _name_in_settings(reader, names, written)
+    for idiom in (reader.reading.parse, reader.use, reader.guard):
+        written.add_settings(idiom, names)
+    imports = [f"from libs import {reader.library}"] if reader.library else []
+    in_library = reader.arrangement is CLIENT_LIBRARY
+
+    parse_top, read = reading_code(reader.reading, names)
+    if reader.arrangement is PARSING_LIBRARY:
+        definitions = [parse_top, fill(_READ_IN_LIBRARY, names, read=read)]
+        _add_library(reader, written, f"Shared code for reading {_nouns(company)}.", definitions)
+        parse_top, read = "", fill(f"$value = {reader.library}.read_$value($record)", names)
+    guard_top, guarded = _guarded(reader.guard, names, read, fill(reader.use.code, names))
+    blocks = [parse_top, fill(reader.use.top, names), guard_top, fill(_ROW, names, guarded=guarded)]
+
+    if style in MESSAGES:
+        blocks += _receiver(reader, names, written, adapted)
+    else:
+        fetch = _fetch(reader, names, "fetch" if in_library else "_fetch", adapted)
+        if in_library:
+            about = f"A client for {reader.source.service}."
+            _add_library(reader, written, about, fetch, ["from . import compat"] * adapted)
+        function = f"{reader.library}.fetch" if in_library else "_fetch"
+        blocks += [*([] if in_library else fetch), _route(reader, names, written, function)]
+
+    if adapted:
+        path = f"libs/{reader.library}/compat.py" if in_library else path_of(reader, "_compat")
+        written.files[path] = adapter(reader.source)
+    imports += compat_import(reader, adapted and not in_library)
+    about = f"{reader.feature.capitalize()} for {_nouns(company)}."
+    written.files[path_of(reader)] = module(about, blocks, imports)
+    return written
+
+
+def write_writer(company: Company, writer: Writer, adapted: bool) -> Written:
+    written = Written()
+    names = {**module_names(company, writer), "automatic": AUTOMATIC}
+    _name_in_settings(writer, names, written)
+    for idiom in (writer.send, writer.guard):
+        written.add_settings(idiom, names)
+    guard_top, guarded = _guarded(writer.guard, names, fill(writer.send.code, names), "")
+    post = f"{'compat' if adapted else 'http'}.post({names['target']}, {names['path']}"
+    handler = fill(
+        _WRITE,
+        names,
+        sign=f'body["{REQUIRED_FIELD}"] = config.service_name()' * writer.signs,
+        guarded=guarded,
+        call=fill(writer.call.code, names, post=post),
+    )
+    about = f"Ask for changes to {_nouns(company)}."
+    blocks = [fill(writer.send.top, names), guard_top, handler]
+    written.files[path_of(writer)] = module(about, blocks, compat_import(writer, adapted))
+    if adapted:
+        written.files[path_of(writer, "_compat")] = adapter(writer.source)
+    path = f"/{writer.feature}/{{id}}"
+    written.serve("POST", route_path(company, path), f"{writer.feature}.handle")
+    public = path.replace("{id}", "{}")
+    written.routes.append(
+        Route(writer.service, "POST", public, Wave.ACTIVITY, Subject.SAMPLES, company.subject.name)
+    )
+    return written
+
+
+def _nouns(company: Company) -> str:
+    return company.vocabulary.plural.replace("-", " ")
+
+
+def _name_in_settings(consumer: Consumer, names: dict[str, str], written: Written) -> None:
+    """Move the topic, or the service and the path, from the code to service.yaml."""
+    if consumer.arrangement is not NAMED_IN_SETTINGS:
+        return
+    source, feature = consumer.source, consumer.feature
+    if source.style is Style.EVENT:
+        written.settings[f"{feature}_topic"] = source.address
+        names["topic"] = f'settings["{feature}_topic"]'
+        return
+    written.settings |= {f"{feature}_service": source.service, f"{feature}_path": source.address}
+    names["target"] = f'settings["{feature}_service"]'
+    names["path"] = f'settings["{feature}_path"]'
+    if "{id}" in source.address:
+        names["path"] += f".format(id={names['record']}_id)"
+
+
+def _guarded(guard: Guard, names: Names, read: str, use: str) -> tuple[str, str]:
+    parts = {"read": read, "use": use, "both": f"{read}\n{use}".strip()}
+    return fill(guard.top, names, **parts), fill(guard.code, names, **parts)
+
+
+def _add_library(
+    reader: Reader,
+    written: Written,
+    about: str,
+    blocks: list[str],
+    imports: list[str] | None = None,
+) -> None:
+    written.files[f"libs/{reader.library}/__init__.py"] = module(about, blocks, imports or ())
+
+
+def _fetch(reader: Reader, names: Names, function: str, adapted: bool) -> list[str]:
+    assert reader.call
+    get = f"{'compat' if adapted else 'http'}.get({names['target']}, {names['path']}"
+    parameter = names["group"] if reader.source.style in LISTS else f"{names['record']}_id"
+    call = fill(reader.call.code, names, get=get)
+    return [reader.call.top, fill(_FETCH, names, function=function, parameter=parameter, call=call)]
+
+
+def _receiver(reader: Reader, names: Names, written: Written, adapted: bool) -> list[str]:
+    wire_receiver(reader, written, names.get("topic"))
+    parts = receiving(reader, names, adapted)
+    if reader.arrangement is STORED_FOR_LATER:
+        route = _route(reader, names, written, "_load")
+        return [fill(_STORE, names, **parts), fill(_LOAD, names), route]
+    assert reader.effect
+    return [fill(_RECEIVE, names, **parts, effect=fill(_EFFECTS[reader.effect], names))]
+
+
+def _route(reader: Reader, names: Names, written: Written, fetch: str) -> str:
+    """The public route through which the reader is put to work."""
+    method, finish = "GET", "return result"
+    if reader.effect:
+        method, finish = "POST", fill(_EFFECTS[reader.effect], names) + '\nreturn {"done": True}'
+    is_later = reader.source.is_stored or reader.arrangement is STORED_FOR_LATER
+    wave = Wave.LATER if is_later else Wave.ACTIVITY
+    subject = Subject.GROUPS if reader.gather else Subject.SAMPLES_AND_UNKNOWN
+    parameter = names["group"] if reader.gather else f"{names['record']}_id"
+    written.serve(method, f"/{reader.feature}/{{{parameter}}}", f"{reader.feature}.handle")
+    written.routes.append(Route(reader.service, method, f"/{reader.feature}/{{}}", wave, subject))
+    if reader.gather:
+        return fill(
+            _MANY, names, fetch=fetch, gather=fill(reader.gather.code, names), finish=finish
+        )
+    return fill(_ONE, names, fetch=fetch, finish=finish)

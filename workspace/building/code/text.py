@@ -1,0 +1,101 @@
+"""Fill templates of Python, and put a module together with the imports that it needs."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from textwrap import dedent
+
+from ....contracts.model import Json
+
+# A `$name`, with the blank start of its line if it stands first.
+_PLACEHOLDER = re.compile(r"(^ *)?\$(?:\{(\w+)\}|([A-Za-z]+))", re.MULTILINE)
+
+# In groups and in the order in which they are imported.
+_IMPORTS = (
+    {
+        "collections": ("Counter",),
+        "dataclasses": ("asdict", "dataclass"),
+        "datetime": ("UTC", "datetime", "timedelta", "timezone"),
+        "decimal": ("Decimal",),
+        "operator": ("itemgetter",),
+        "typing": ("Literal",),
+    },
+    {
+        "fastapi": ("FastAPI", "HTTPException", "Request"),
+        "pydantic": ("BaseModel", "ConfigDict", "Field", "ValidationError"),
+    },
+    {"infra": ("clock", "config", "effects", "http", "queue", "store")},
+)
+_NAME_USED = re.compile(
+    r"\b(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
+    r"|(UTC(?=[),])|Counter|asdict|dataclass|datetime|timedelta|timezone|Decimal|itemgetter"
+    r"|Literal|FastAPI|HTTPException|Request|BaseModel|ConfigDict|Field|ValidationError)\b)"
+)
+
+
+def fill(template: str, names: Mapping[str, str], **more: str) -> str:
+    """A value of several lines is indented like its placeholder. An empty one leaves no line."""
+    pieces = []
+    for text, indent, name in _parsed(template):
+        pieces.append(text)
+        if name:
+            value = more[name] if name in more else names[name]
+            if indent is None:
+                pieces.append(value)
+            elif value:
+                pieces.append(indent + value.replace("\n", "\n" + indent))
+            else:
+                pieces.append("\0")
+    text = "".join(pieces)
+    return text.replace("\0\n", "").replace("\n\0", "").replace("\0", "")
+
+
+@cache
+def _parsed(template: str) -> list[tuple[str, str | None, str | None]]:
+    """Each stretch of plain text, with the indent and the name of the placeholder after it."""
+    parts = [*_PLACEHOLDER.split(dedent(template).strip("\n").rstrip()), None, None, None]
+    return [
+        (parts[at] or "", parts[at + 1], parts[at + 2] or parts[at + 3])
+        for at in range(0, len(parts), 4)
+    ]
+
+
+def module(docstring: str, definitions: Iterable[str], own_imports: Iterable[str] = ()) -> str:
+    """`own_imports` are whole statements that import from the repository's own code."""
+    # Constants come before functions and classes.
+    blocks = sorted(filter(None, definitions), key=_is_compound)
+    constants = [block for block in blocks if not _is_compound(block)]
+    used = {a or b for a, b in _NAME_USED.findall("\n".join(blocks))}
+    if "settings" in used:
+        used.add("config")
+        constants.insert(0, "settings = config.load(__package__)")
+    if "log" in used:
+        constants.insert(0, "log = logging.getLogger(__name__)")
+    groups = [
+        [
+            f"from {source} import {', '.join(wanted)}"
+            for source, names in group.items()
+            if (wanted := [name for name in names if name in used])
+        ]
+        for group in _IMPORTS
+    ]
+    groups[0][:0] = ["import json"] * ("json" in used) + ["import logging"] * ("log" in used)
+    groups[-1] += own_imports
+    head = "\n\n".join(filter(None, [f'"""{docstring}"""', *map("\n".join, [*groups, constants])]))
+    text = "\n\n\n".join([head, *filter(_is_compound, blocks)]) + "\n"
+    return re.sub(r" +\n", "\n", text)
+
+
+def _is_compound(block: str) -> bool:
+    return block.startswith(("def ", "async ", "class ", "@"))
+
+
+def literal(value: Json) -> str:
+    """A JSON value as Python, with one line for each member of an object."""
+    if isinstance(value, dict) and value:
+        members = "".join(f'\n"{key}": {literal(each)},' for key, each in value.items())
+        return "{" + members.replace("\n", "\n    ") + "\n}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return json.dumps(value) if isinstance(value, str) else repr(value)

@@ -1,0 +1,140 @@
+"""Draw one module of a consumer's service, from the idioms that a level and a split allow."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from .idioms.guard import GUARD_IDIOMS
+from .idioms.idiom import CALLS, LISTS, MESSAGES, Idiom, Style
+from .idioms.parse import CLEANUP_IDIOMS, PARSE_IDIOMS, SEND_IDIOMS
+from .idioms.reach import (
+    ARRANGEMENTS,
+    CALL_IDIOMS,
+    CLIENT_LIBRARY,
+    HOP_IDIOMS,
+    PARSING_LIBRARY,
+    Between,
+    Passing,
+)
+from .idioms.use import GATHER_IDIOMS, USE_IDIOMS
+from .model import Consumer, Hop, Reader, Reading, Source, Writer
+from .vocabulary import Draws, Subject, Vocabulary, chance
+
+IdiomT = TypeVar("IdiomT", bound=Idiom)
+
+ALL_IDIOMS: tuple[Idiom, ...] = (
+    *ARRANGEMENTS,
+    *CALL_IDIOMS,
+    *HOP_IDIOMS,
+    *PARSE_IDIOMS,
+    *CLEANUP_IDIOMS,
+    *SEND_IDIOMS,
+    *USE_IDIOMS,
+    *GATHER_IDIOMS,
+    *GUARD_IDIOMS,
+)
+
+_CLEANUP_CHANCE = 0.25
+# A service has at most one module for each candidate, and so never more than five of a sort.
+_FEATURES = {
+    Style.ITEM: ("preview", "lookup", "card", "receipt", "notice", "certificate"),
+    Style.LIST: ("digest", "overview", "report", "board", "briefing", "roundup"),
+    Style.PAGED: ("digest", "overview", "report", "board", "briefing", "roundup"),
+    Style.EVENT: ("intake", "alerts", "postings", "reminders", "tracking", "followups"),
+    Style.HOOK: ("intake", "alerts", "postings", "reminders", "tracking", "followups"),
+    Style.WRITE: ("adjustments", "requests", "revisions", "edits", "submissions", "updates"),
+    Between.GATEWAY: ("proxy", "facade", "bridge", "portal", "frontend", "access"),
+    Between.RELAY: ("feed", "fanout", "broadcast", "stream", "bulletin", "dispatch"),
+    Between.MIRROR: ("cache", "mirror", "replica", "index", "copies", "directory"),
+}
+_LIBRARY_WORDS = {
+    CLIENT_LIBRARY: ("client", "sdk", "api", "connector", "calls", "remote", "queries"),
+    PARSING_LIBRARY: ("models", "fields", "schema", "helpers", "parsing", "types", "values"),
+}
+
+
+@dataclass(slots=True)
+class ModuleDrawer:
+    vocabulary: Vocabulary
+    subject: Subject
+    level: int
+    with_held_out: bool
+    rng: Draws
+    libraries: set[str | None] = field(default_factory=set)  # the names that are taken
+    _choices: dict[tuple[int, Style], tuple[list[Any], list[float]]] = field(default_factory=dict)
+
+    def consumer(self, service: str, source: Source, taken: Collection[str]) -> Consumer:
+        """`taken` are the names of the service's other modules."""
+        style, rng = source.style, self.rng
+        feature = self._feature(style, taken)
+        arrangement, guard = self._idiom(ARRANGEMENTS, style), self._idiom(GUARD_IDIOMS, style)
+        if style is Style.WRITE:
+            call, send = self._idiom(CALL_IDIOMS, style), self._idiom(SEND_IDIOMS, style)
+            return Writer(
+                service, feature, source, arrangement, call, send, guard, chance(rng, 0.5)
+            )
+        reading = self._reading(style)
+        while arrangement is PARSING_LIBRARY and reading.parse.settings:
+            reading = self._reading(style)
+        responds = style not in MESSAGES and chance(rng, 0.6)
+        return Reader(
+            service,
+            feature,
+            source,
+            arrangement,
+            library=self._library(arrangement, source),
+            call=self._idiom(CALL_IDIOMS, style) if style in CALLS else None,
+            gather=self._idiom(GATHER_IDIOMS, style) if style in LISTS else None,
+            reading=reading,
+            guard=guard,
+            use=self._idiom(USE_IDIOMS, style),
+            watched=rng.choice(self.vocabulary.shape.statuses),
+            effect=None if responds else rng.choice(("email", "export", "export", "charge")),
+        )
+
+    def hop(self, service: str, source: Source, taken: Collection[str]) -> Hop:
+        idiom = self._idiom(HOP_IDIOMS, source.style)
+        feature = self._feature(idiom.between, taken)
+        if idiom.between is Between.RELAY:
+            address = f"{service}.{feature}"
+        else:
+            address = f"/{feature}/{self.vocabulary.plural}" + "/{id}" * (source.style not in LISTS)
+        key, reading = source.key, None
+        if idiom.passing is Passing.RENAMED:
+            key = self.rng.choice([name for name in self.subject.passed_on_as if name != key])
+            reading = self._reading(source.style)
+        keeps_version = idiom.passing is Passing.UNTOUCHED and chance(self.rng, 0.5)
+        return Hop(service, feature, source, idiom, address, key, reading, keeps_version)
+
+    def _reading(self, style: Style) -> Reading:
+        has_cleanup = chance(self.rng, _CLEANUP_CHANCE)
+        return Reading(
+            self._idiom(PARSE_IDIOMS, style),
+            self._idiom(CLEANUP_IDIOMS, style) if has_cleanup else None,
+            self.rng.choice(self.subject.new_names),
+        )
+
+    def _library(self, arrangement: Idiom, source: Source) -> str | None:
+        names = [
+            f"{prefix}_{source.operation.feature}_{word}"
+            for word in _LIBRARY_WORDS.get(arrangement, ())
+            for prefix in (self.vocabulary.resource, "shared", "common")
+        ]
+        return self.rng.choice([name for name in names if name not in self.libraries] or [None])
+
+    def _feature(self, sort: Style | Between, taken: Collection[str]) -> str:
+        return self.rng.choice([name for name in _FEATURES[sort] if name not in taken])
+
+    def _idiom(self, idioms: Sequence[IdiomT], style: Style) -> IdiomT:
+        if (id(idioms), style) not in self._choices:
+            allowed = [
+                idiom
+                for idiom in idioms
+                if style in idiom.styles
+                and self.subject.type in idiom.types
+                and idiom.level <= self.level
+                and (self.with_held_out or not idiom.held_out)
+            ]
+            self._choices[id(idioms), style] = allowed, [idiom.weight for idiom in allowed]
+        idiom: IdiomT = self.rng.weighted(*self._choices[id(idioms), style])
+        return idiom

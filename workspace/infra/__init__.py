@@ -1,0 +1,1 @@
+"""The platform that every service runs on. Service teams cannot change it."""
