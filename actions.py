@@ -241,6 +241,14 @@ class ApplyPatch(Move):
     patch: str = graded("A unified diff against the files as they are now")
 
 
+class RunOwnTests(Move):
+    """Run a service's own tests with pytest, in a workspace task. They earn nothing."""
+
+    action_types = ("run_tests",)
+
+    service: str = graded("The name of a service's folder")
+
+
 class DeployServices(Move):
     """Deploy services with their current files and libraries, in a workspace task."""
 
@@ -261,6 +269,7 @@ BUILT_IN_MOVES = (
     Search,
     EditFile,
     ApplyPatch,
+    RunOwnTests,
     DeployServices,
 )
 DEFAULT_ACTION_TYPE = ReportViolation.action_types[0]

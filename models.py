@@ -17,7 +17,7 @@ _PROGRESS = "How much of the goal is reached, from 0 to 1, whatever it cost"
 
 def action_fields(moves: Sequence[type[actions.Move]]) -> dict[str, Any]:
     """Every key that an action may have, for `create_model`. All are optional and unchecked."""
-    types = ", ".join(name for move in moves for name in move.action_types)
+    types = ", ".join(dict.fromkeys(name for move in moves for name in move.action_types))
     described: dict[str, Any] = {"action_type": (str, actions.DEFAULT_ACTION_TYPE, types)}
     for move in moves:
         for key, field in move.model_fields.items():
@@ -40,6 +40,7 @@ if TYPE_CHECKING:  # A type checker cannot follow `create_model`, so it is shown
         actions.ReadFile,
         actions.Search,
         actions.EditFile,
+        actions.RunOwnTests,
         actions.DeployServices,
     ):
         action_type: str | None = None

@@ -56,5 +56,5 @@ def episode_name(reset: dict[str, Json]) -> str:
 
 def check_gradable(task_name: str) -> None:
     """Refuse before any tokens are spent on work that this machine cannot grade."""
-    if catalogue.family_of(task_name).runs_code and (reason := why_no_sandbox()):
+    if catalogue.needs_confinement(task_name) and (reason := why_no_sandbox()):
         raise EnvironmentFailure(f"{task_name} cannot be graded here. {reason}")

@@ -88,8 +88,8 @@ def prepare(build: Callable[[], Callable[[], None]]) -> Callable[[], None]:
     return refuse
 
 
-def file_rules(packages: Iterable[str]) -> Callable[[], None]:
-    """Landlock rules that let the standard library and `packages` be read, and nothing written.
+def file_rules(packages: Iterable[str], folders: Iterable[Path] = ()) -> Callable[[], None]:
+    """Landlock rules by which only the standard library, `packages` and `folders` can be read.
 
     This process's standard library is also set up to need no other file.
     """
@@ -110,7 +110,7 @@ def file_rules(packages: Iterable[str]) -> Callable[[], None]:
 
     library = Path(sysconfig.get_path("stdlib"))
     allow(library, AccessFs.READ_DIR)
-    for path in _readable_paths(library, (*packages, *standard_library.PACKAGES)):
+    for path in (*_readable_paths(library, (*packages, *standard_library.PACKAGES)), *folders):
         allow(path, AccessFs.READ_FILE | AccessFs.READ_DIR)
 
     def apply() -> None:

@@ -10,7 +10,7 @@ from ..contracts.model import Json
 from .core.episode import Episode, begin
 from .core.family import Family, Observation, PhaseRules, Task
 from .core.history import ReplayError, StoredScenario
-from .core.options import DIFFICULTIES, ResetError, ResetOptions, read_options
+from .core.options import DIFFICULTIES, Mode, ResetError, ResetOptions, read_options
 from .core.registry import Registry
 from .domains.attempts import UnsupportedError
 from .domains.library import Library
@@ -51,6 +51,13 @@ def groups() -> Mapping[str, tuple[str, ...]]:
 
 def family_of(task_name: str) -> Family:
     return registry().family_of[task_name]
+
+
+def default_tasks(mode: Mode) -> list[str]:
+    """The tasks that a command plays when none are named."""
+    return [
+        name for name, task in tasks().items() if mode in task.modes and family_of(name).by_default
+    ]
 
 
 def needs_confinement(task_name: str) -> bool:

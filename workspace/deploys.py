@@ -15,14 +15,21 @@ class Deploy:
     files: Files  # the repository as it was then
 
 
+def check_services(files: Files, names: Sequence[str]) -> None:
+    """Raises `ToolError` for a name that no service has."""
+    known = service_names(files)
+    for name in names:
+        if name not in known:
+            raise ToolError(f"There is no service {quote(name)}. Give its folder's name.")
+
+
 def checked_deploy(
     scenario: Scenario, earlier: Sequence[Deploy], services: Sequence[str], files: Files
 ) -> Deploy:
     """Raises `ToolError`."""
-    limits, known = scenario.limits, service_names(scenario.before)
+    limits = scenario.limits
+    check_services(scenario.before, services)
     for name in services:
-        if name not in known:
-            raise ToolError(f"There is no service {quote(name)}. Give its folder's name.")
         if name in scenario.terms.frozen:
             raise ToolError(f"{name} is frozen, and cannot be deployed.")
     if len(earlier) >= limits.deploys:

@@ -5,14 +5,16 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import asdict
 
 from ..contracts.model import Json
 from ..debugging.grader import SandboxStatus, shared_grader
 from ..sandbox.cancellation import Cancellation
 from ..sandbox.errors import GraderUnavailable
 from .deploys import Deploy
+from .running.own_tests import run_own_tests
 from .running.runner import Question, WorkspaceRunner
-from .scenario import Scenario
+from .scenario import Files, Scenario
 
 # Keyed by process id, because a fork copies a runner without its child processes.
 _runners: dict[int, WorkspaceRunner] = {}
@@ -31,6 +33,19 @@ def submit(question: Question, scenario: Scenario, deploys: Sequence[Deploy] = (
         )[0]
 
     return shared_grader().submit_work(ask)
+
+
+def submit_tests(files: Files, service: str) -> Future[Json]:
+    """The result of a service's own tests."""
+
+    def run(sandbox: SandboxStatus, cancellation: Cancellation) -> Json:
+        if not sandbox.available:
+            raise GraderUnavailable(sandbox.reason)
+        return asdict(
+            run_own_tests(shared_runner(), files, service, sandbox.confined, cancellation)
+        )
+
+    return shared_grader().submit_work(run)
 
 
 def shared_runner() -> WorkspaceRunner:

@@ -13,7 +13,9 @@ class Format(StrEnum):
 
 
 def audit(
-    tasks: Annotated[str, Option(help="Task names, with commas.", show_default="all")] = "",
+    tasks: Annotated[
+        str, Option(help="Tasks or groups, with commas.", show_default="all but workspace")
+    ] = "",
     difficulties: Annotated[str, Option(help="Levels, with commas.")] = "1,2,3,4,5",
     splits: Annotated[str, Option(help="train, eval or both, with a comma.")] = "eval",
     seeds: Annotated[int, Option(min=1, help="Seeds for each task and difficulty.")] = 100,

@@ -31,8 +31,9 @@ def plan_cells(
     token_counter(like.tokenizer)
     library = configured_library()
     cells = []
-    in_mode = [name for name, task in catalogue.tasks().items() if like.mode in task.modes]
-    for task, difficulty, split in product(tasks or in_mode, difficulties, splits):
+    named = [name for word in tasks for name in catalogue.groups().get(word, [word])]
+    wanted = named or catalogue.default_tasks(like.mode)
+    for task, difficulty, split in product(wanted, difficulties, splits):
         options = {**like.options(), "task": task, "difficulty": difficulty, "split": split}
         catalogue.checked_options(options, library)
         try:
@@ -52,10 +53,10 @@ def plan_cells(
 
 
 def _playable(cells: list[Cell], *, by_name: bool) -> list[Cell]:
-    contracts = [cell for cell in cells if not catalogue.family_of(cell.task).runs_code]
+    contracts = [cell for cell in cells if not catalogue.needs_confinement(cell.task)]
     if contracts == cells or (status := shared_grader().status()).available:
         return cells
-    lack = f"The debugging tasks cannot run here: {status.reason}"
+    lack = f"The tasks that run a player's code cannot run here: {status.reason}"
     if by_name:
         raise ValueError(lack)
     print(lack, file=sys.stderr)

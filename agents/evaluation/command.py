@@ -43,7 +43,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 def inference(
     tasks: Annotated[
         str | None,
-        Option(help="Names of tasks or groups, with commas between. By default, all."),
+        Option(help="Tasks or groups, with commas between. By default, all but workspace."),
     ] = None,
     seeds: Annotated[int, Option(min=1, max=_MAX_SEEDS, help="Problems of each task.")] = 1,
     first_seed: Annotated[int, Option(min=0, max=MAX_SEED - _MAX_SEEDS, metavar="N")] = 0,
@@ -171,7 +171,7 @@ def _agent(
 
 def _playable(names: Sequence[str] | None, mode: Mode, url: str | None) -> Sequence[str]:
     """A task that lacks the mode, or its sandbox, is an error if it was named, or else left out."""
-    wanted = names or [name for name, task in catalogue.tasks().items() if mode in task.modes]
+    wanted = names or catalogue.default_tasks(mode)
     if lacking := [name for name in wanted if mode not in catalogue.tasks()[name].modes]:
         raise RunError(f"{lacking[0]} has no {mode} form. The group `contract` has one.")
     run_code = [name for name in wanted if catalogue.needs_confinement(name)]

@@ -153,6 +153,8 @@ class Family:
     generated: bool = True
     takes_documents: bool = False  # it can build scenarios from the documents in SPECS_DIR
     runs_code: bool = False  # its moves give jobs, which need the sandbox
+    # False: its episodes are long, so a command plays its tasks only if they are named.
+    by_default: bool = True
     observation: type[BaseModel] | None = None  # the fields that it adds, for `/schema`
     # Fills the generators' caches. A server calls it before it takes requests.
     warm_up: Callable[[], None] = lambda: None

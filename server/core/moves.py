@@ -29,8 +29,7 @@ class Malformed:
 class MoveReader:
     """Knows the keys of all the given moves, since an action may carry another action's keys.
 
-    A subclass of a move may keep its `action_type` and add keys. Only a phase that takes the
-    subclass reads the action as one.
+    Moves may share an `action_type`. A phase reads such an action as the move that it takes.
     """
 
     def __init__(self, moves: Iterable[type[Move]]) -> None:
@@ -40,8 +39,7 @@ class MoveReader:
         for move in moves:
             schema = move.model_json_schema()
             for name in move.action_types:
-                if not issubclass(move, self._moves.setdefault(name, move)):
-                    raise ValueError(f"Two actions have the action_type {name}.")
+                self._moves.setdefault(name, move)
             self._graded[move] = graded_keys(move)
             for key, field in schema["properties"].items():
                 json_type = _json_type(field)

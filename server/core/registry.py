@@ -34,14 +34,13 @@ class Registry:
             for rules in (rules for mode in task.modes for rules in task.in_mode(mode).phases):
                 self.phases.setdefault(rules.name, rules)
                 moves += (move for move in rules.graders if move.action_types)
+                taken = [name for move in rules.graders for name in move.action_types]
+                if repeated := [name for name in taken if taken.count(name) > 1]:
+                    raise ValueError(f"Two actions of {rules.name} are named {repeated[0]}.")
         # A move comes before any subclass that keeps its `action_type`.
         moves = sorted(dict.fromkeys(moves), key=lambda move: "action_types" not in vars(move))
         self.reader = MoveReader(moves)
         # One for each action. A phase's `graders` may hold a subclass with further keys.
-        self.moves = tuple(
-            move
-            for move in moves
-            if self.reader.kind_of({"action_type": move.action_types[0]}) is move
-        )
+        self.moves = tuple(move for move in moves if "action_types" in vars(move))
         # An object with one of these keys is meant as an action: each move's first graded key.
         self.action_markers = {"action_type", *(k for m in self.moves for k in graded_keys(m)[:1])}

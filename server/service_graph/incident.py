@@ -109,9 +109,8 @@ def _makes_nullable(change: Change, release: Release) -> bool:
 
     def nullable(api: Api, path: FieldPath) -> bool:
         response = response_for(api.operations[change.operation], change.status)
-        found = locate(
-            response and json_schema(response.content), path, api.definitions, "response"
-        )
+        schema = json_schema(response.content) if response else None
+        found = locate(schema, path, api.definitions, "response")
         return any("null" in types_of(option) for option in found.options)
 
     if not change.renamed_to:

@@ -1,4 +1,4 @@
-"""The fork server of a workspace grade. Each child becomes either a service or the judge.
+"""The fork server of a workspace grade. Each child becomes a service, the judge or pytest.
 
 The server itself is never sent a job, so a service inherits nobody's code and no traffic.
 """
@@ -25,6 +25,7 @@ from . import judge
 from .loading import load_infra
 from .local_replica import LocalReplica
 from .network import Replica
+from .own_tests import be_pytest
 from .remote_replica import RemoteReplica
 from .service_process import run_service
 
@@ -52,6 +53,8 @@ def _run_job(layers: Layers, descriptors: list[int]) -> None:
         os.dup2(nothing.fileno(), 2)
     if "question" in job:
         _be_judge(job, layers, connection, channel)
+    elif "root" in job:
+        be_pytest(job, layers, channel, log=descriptors[1])
     else:
         failures = confinement.confine(layers, _SERVICE_LIMITS)
         channel.send(failures=failures, pid=os.getpid())

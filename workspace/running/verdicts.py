@@ -41,6 +41,12 @@ class RepairVerdict:
 
 
 @dataclass(frozen=True, slots=True)
+class OwnTests:
+    passed: bool
+    output: str
+
+
+@dataclass(frozen=True, slots=True)
 class DeployVerdict:
     stage: Stage | None = None  # where the incident happened, if one did
     incident: WrongOutcome | None = None

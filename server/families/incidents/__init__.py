@@ -22,7 +22,6 @@ from ...service_graph import generator, verdicts
 from ...service_graph.incident import FIXED_SEEDS, Incident, fixed_incident, load_incident
 from ...service_graph.levels import LEVELS, Purpose
 from ..generation import CONTRACT_GROUP, draw_fault_count, generate, require_brief
-from ..outline import estimate_tokens
 from . import briefings, explaining, oracle, prompt, single_turn
 from .scenes import Scenes
 

@@ -13,6 +13,7 @@ from ....actions import (
     ListFiles,
     Move,
     ReadFile,
+    RunOwnTests,
     Search,
     TraceImpact,
 )
@@ -50,6 +51,7 @@ _EDITING: Mapping[type[Move], Grader] = {
     **_READING,
     EditFile: phase.edit_file,
     ApplyPatch: phase.apply_patch,
+    RunOwnTests: grading.run_tests,
 }
 
 
@@ -137,5 +139,6 @@ FAMILY = Family(
     "workspace",
     tuple(_task(name, assignment) for name, assignment in ASSIGNMENTS.items()),
     runs_code=True,
+    by_default=False,
     examples=_examples,
 )

@@ -5,32 +5,35 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from ....actions import DeployServices, TraceImpact, quote
+from ....actions import DeployServices, RunOwnTests, TraceImpact
 from ....contracts.model import Json
 from ....workspace import grader, reports
-from ....workspace.deploys import checked_deploy, deployed_services
-from ....workspace.errors import ToolError
+from ....workspace.deploys import check_services, checked_deploy, deployed_services
 from ....workspace.running.runner import Question
-from ....workspace.running.verdicts import DeployVerdict, RepairVerdict, ReviewVerdict
-from ....workspace.scenario import service_names
+from ....workspace.running.verdicts import DeployVerdict, OwnTests, RepairVerdict, ReviewVerdict
 from ... import rubric
 from ...core.jobs import Job, wait_for
 from ...core.phase import Turn
 from .phase import Workspace, tool
 
-_REVIEW, _REPAIR, _DEPLOY = (
-    TypeAdapter(ReviewVerdict),
-    TypeAdapter(RepairVerdict),
-    TypeAdapter(DeployVerdict),
-)
+_TESTS = TypeAdapter(OwnTests)
+_REVIEW = TypeAdapter(ReviewVerdict)
+_REPAIR = TypeAdapter(RepairVerdict)
+_DEPLOY = TypeAdapter(DeployVerdict)
+
+
+@tool
+def run_tests(workspace: Workspace, move: RunOwnTests) -> Job:
+    check_services(workspace.files, [move.service])
+    return Job(
+        lambda: wait_for(grader.submit_tests(workspace.files, move.service)),
+        partial(_show_tests, workspace),
+    )
 
 
 @tool
 def review(workspace: Workspace, move: TraceImpact) -> Job:
-    known = service_names(workspace.files)
-    for name in move.affected_services:
-        if name not in known:
-            raise ToolError(f"There is no service {quote(name)}. Give its folder's name.")
+    check_services(workspace.files, move.affected_services)
     named = set(move.affected_services)
     return Job(partial(_ask, "review", workspace), partial(_pay_review, workspace, named))
 
@@ -54,6 +57,12 @@ def _with_deploy(workspace: Workspace, move: DeployServices) -> Workspace:
 
 def _ask(question: Question, workspace: Workspace) -> Json:
     return wait_for(grader.submit(question, workspace.scenario, workspace.deploys))
+
+
+def _show_tests(workspace: Workspace, result: Json) -> Turn:
+    tests = _TESTS.validate_python(result)
+    feedback = "The tests passed." if tests.passed else "The tests did not pass."
+    return workspace.report(result, tests.output.splitlines(), feedback, ends=False)
 
 
 def _pay_review(workspace: Workspace, named: set[str], result: Json) -> Turn:
