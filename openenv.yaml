@@ -10,9 +10,9 @@ port: 7860
 
 validation:
   reward:
-    # Of one step, both at difficulty 5. Highest: a right trace of 9 consumers. Lowest: a cascade's
-    # last step is its first trace, and names all 27 safe consumers and 73 that do not exist.
-    range: [-38.9, 7.2]
+    # Of one step, both at difficulty 5. Highest: a right trace of 8 consumers. Lowest: a cascade's
+    # last step is its first trace, and names all 24 safe consumers and 76 that do not exist.
+    range: [-36.8, 6.4]
     oracle_tolerance: 0.0
     # Doing nothing returns at most 0, and flawless play at least 0.8.
     floor_margin: 0.8
@@ -27,7 +27,7 @@ validation:
   types:
     tags: [api-contracts, reasoning, code]
 
-# max_steps holds at difficulties 1 to 3.
+# max_steps holds at difficulty 3, the default.
 tasks:
   - name: find_type_mismatches
     description: "Find wrong types, missing fields, bad enums and formats in a flat request."
@@ -80,3 +80,12 @@ tasks:
   - name: cache-defect
     description: "An update must invalidate that product's cache entry and no other."
     max_steps: 10
+  - name: review_pull_request
+    description: "Read a repository, and name the services that a pull request breaks."
+    max_steps: 150
+  - name: repair_incident
+    description: "Mend every service that a shipped change broke, in one deploy."
+    max_steps: 150
+  - name: ship_breaking_change
+    description: "Ship a breaking change in staged deploys, with no wrong outcome on the way."
+    max_steps: 150

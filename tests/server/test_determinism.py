@@ -21,20 +21,29 @@ for task in catalogue.groups()["contract"]:
             digest.update(episode.phase.scene)
             digest.update(referee.play(episode, {"field_path": "HINT"}).feedback.encode())
     digests[task] = digest.hexdigest()[:16]
+for task in catalogue.groups()["workspace"]:
+    digest = hashlib.sha256()
+    for difficulty in range(1, 6):
+        episode = catalogue.start(dict(task=task, seed=3, difficulty=difficulty, split="eval"))
+        digest.update(json.dumps(episode.setup.scenario()).encode())
+    digests[task] = digest.hexdigest()[:16]
 print(json.dumps(digests, indent=4))
 """
 
 PINNED = {
     2: {
-        "find_type_mismatches": "cf10d430475bb402",
-        "validate_nested_objects": "ca48b8f699c80b6d",
-        "detect_breaking_changes": "69c774cbd9cad5e6",
-        "validate_response_schema": "0b95714c34779f87",
-        "validate_cross_field_constraints": "dadbeaa6e07165f6",
-        "validate_auth_request": "a88700cb263879ef",
-        "trace_downstream_blast_radius": "eb15951629625faa",
-        "propose_backward_compat_fix": "ec6a3ff115d53a46",
-        "multi_service_cascade_fix": "50cb2654d32afcce",
+        "find_type_mismatches": "675df77541f93eed",
+        "validate_nested_objects": "74111d6861449ff1",
+        "detect_breaking_changes": "10e941e9be9b7888",
+        "validate_response_schema": "a0f656816f6ce3b6",
+        "validate_cross_field_constraints": "353261f22e141ee4",
+        "validate_auth_request": "313e05a323b859b5",
+        "trace_downstream_blast_radius": "6f903d1876da7ee1",
+        "propose_backward_compat_fix": "f8ff125b7e9536a4",
+        "multi_service_cascade_fix": "d0c9a5a260a6282a",
+        "review_pull_request": "0f1e86012282af79",
+        "repair_incident": "d47b56b28851dddc",
+        "ship_breaking_change": "2c19018475d0a530",
     },
 }
 

@@ -80,15 +80,15 @@ def _rules(name: str, graders: Mapping[type[Move], Grader]) -> PhaseRules:
 
 _TASKS = {
     Assignment.REVIEW: (
-        "Read a repository, and name the services that a pull request breaks",
+        "Read a repository, and name the services that a pull request breaks.",
         _rules("review", {**_READING, TraceImpact: grading.review}),
     ),
     Assignment.REPAIR: (
-        "Mend every service that a shipped change broke, in one deploy",
+        "Mend every service that a shipped change broke, in one deploy.",
         _rules("repair", {**_EDITING, DeployServices: grading.repair}),
     ),
     Assignment.SHIP: (
-        "Ship a breaking change in staged deploys, with no wrong outcome on the way",
+        "Ship a breaking change in staged deploys, with no wrong outcome on the way.",
         _rules("shipping", {**_EDITING, DeployServices: grading.ship}),
     ),
 }

@@ -27,7 +27,7 @@ def reference(number):
     return {"$ref": f"#/components/schemas/S{number}"}
 
 
-@pytest.mark.parametrize("length", [499, 1000])
+@pytest.mark.parametrize("length", [1000, 5000])
 def test_a_long_chain_is_skipped_by_name(tmp_path, length):
     chain = {f"S{n}": {"allOf": [reference(n + 1)]} for n in range(length)}
     (tmp_path / "chain.json").write_text(document(reference(0), {**chain, f"S{length}": {}}))

@@ -173,7 +173,7 @@ def test_metadata_and_schema(server):
 def test_tasks_lists_what_can_be_reset(server):
     listed = server.http.get("/tasks").json()
     assert [task["name"] for task in listed["tasks"]] == list(catalogue.tasks())
-    assert len(catalogue.tasks()) == 17
+    assert len(catalogue.tasks()) == 20
     assert list(listed["skipped_specs"]) == ["notes.json"]
     [document] = listed["specs"]
     assert 1 in document["supports"]["find_type_mismatches"]
@@ -211,4 +211,7 @@ def test_every_example_in_the_docs_works(server):
         "DONE": (0.0, None),
         "run_tests": (0.0, True),
         "submit_patch": (1.0, True),
+        "list_files": (0.0, None),
+        "read_file": (0.0, None),
+        "search": (0.0, None),
     }
