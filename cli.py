@@ -10,6 +10,7 @@ from .agents.audit.command import audit
 from .agents.comparison.command import compare
 from .contracts.gate.command import check, verify
 from .export.command import export
+from .folders.command import grade, workspace
 from .upgrade.command import upgrade
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -37,6 +38,8 @@ app.command()(verify)
 app.command()(audit)
 app.command()(compare)
 app.command()(export)
+app.command()(workspace)
+app.command()(grade)
 app.command()(upgrade)
 
 

@@ -15,7 +15,9 @@ def export(
     out: Annotated[Path, Option(help="Where to write.")],
     format_name: Annotated[
         str | None,
-        Option("--format", help="jsonl, parquet or verl.", show_default="by the ending of --out"),
+        Option(
+            "--format", help="jsonl, parquet, verl or harbor.", show_default="by --out's ending"
+        ),
     ] = None,
     tasks: Annotated[
         str | None,
@@ -32,8 +34,11 @@ def export(
     spec: Annotated[str | None, Option(help="Use this document from SPECS_DIR.")] = None,
     answers: Annotated[bool, Option(help="Add a worked answer to each row.")] = False,
     instructions: Annotated[bool, Option(help="Put the task's description in the prompt.")] = True,
+    grader_image: Annotated[
+        str, Option(help="For harbor: the image built from this project's Dockerfile.")
+    ] = "contract-guardian",
 ) -> None:
-    """Write tasks as a dataset: prompts, with the scenarios that replies are scored against.
+    """Write tasks as a dataset of prompts with their scenarios, or as Harbor tasks.
 
     Exits with 0, or with 2 if nothing was written.
     """
@@ -53,6 +58,7 @@ def export(
             spec=spec,
             instructions=instructions,
             answers=answers,
+            grader_image=grader_image,
         )
         FORMATS[name].write(selection, out)
     except (ExportError, ResetError, OSError) as error:

@@ -8,7 +8,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
+from ..folders.writing import has_folder
 from ..server.core.family import Task
+from .harbor import write_harbor
 from .rows import Row, as_verl_row, make_row
 from .selection import Selection
 from .tables import write_jsonl, write_parquet
@@ -48,4 +50,5 @@ FORMATS: Mapping[str, Format] = {
     "jsonl": Format(_jsonl, _has_single_turn, (".jsonl", ".json")),
     "parquet": Format(_parquet, _has_single_turn, (".parquet",)),
     "verl": Format(_verl, _has_single_turn, (".parquet",)),
+    "harbor": Format(write_harbor, has_folder),
 }

@@ -2,15 +2,21 @@
 
 from pydantic_core import from_json
 
+from ...debugging.grader import shared_grader
 from ...server.core.episode import Episode
 from ...server.core.family import DONE
 from ...server.core.phase import Phase
 from ...server.core.single_turn import SingleTurn
 from ...server.families.detection.grading import Detection
+from ...server.families.workspace.phase import Workspace
+from ...server.families.workspace.scenarios import built_for
 from ...server.fix_validator import Fixing
 from ...server.impact_tracer import Tracing
+from ...workspace.grader import shared_runner
 from ..oracle import Action
 from ..policies.lazy.answers import working_patches
+
+_DRAWS = 3
 
 
 def judged_from_scratch(episode: Episode) -> tuple[Phase, ...]:
@@ -22,6 +28,18 @@ def agrees(generated: Phase, judged: Phase) -> bool:
         judged.scene
     )
     return same_scene and _key(generated) == _key(judged)
+
+
+def breaks_as_meant(episode: Episode) -> bool:
+    """Whether a workspace's change breaks whom its generator meant to, on each draw of traffic."""
+    if not (isinstance(episode.phase, Workspace) and episode.phase.scenario.changed):
+        return True
+    confined = shared_grader().status().confined
+    verdicts = shared_runner().ask(
+        "review", episode.phase.scenario, confined=confined, draws=_DRAWS
+    )
+    meant = built_for(episode.options).victims
+    return all(sorted(verdict["broken"]) == meant for verdict in verdicts)
 
 
 def _key(phase: Phase) -> object:

@@ -28,7 +28,8 @@ def measure(cell: Cell) -> Measurement:
     for seed in range(cell.seeds):
         start = cell.start(seed)
         judged = judging.judged_from_scratch(start)
-        if len(judged) != len(start.phases) or not all(map(judging.agrees, start.phases, judged)):
+        agrees = len(judged) == len(start.phases) and all(map(judging.agrees, start.phases, judged))
+        if not (agrees and judging.breaks_as_meant(start)):
             misjudged.append(seed)
         plays.append(Play.of(_play_flawlessly(start, judged if seed % _ORACLE_EVERY else ())))
         if seed < _DISTINCT_SEEDS:

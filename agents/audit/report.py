@@ -33,8 +33,9 @@ def not_checked(results: Sequence[Measurement]) -> list[str]:
     cells = [result.cell for result in results]
     if not any(cell.with_policies for cell in cells):
         return ["No policy but the oracle was played, because of --no-policies."]
+    reads_code = any(learned.reads_code(cell.task) for cell in cells)
     cells = [cell for cell in cells if learned.has_views(cell.task)]
-    if cells and not learned.available():
+    if (cells or reads_code) and not learned.available():
         return [
             "The learned policies were not played, because scikit-learn is not installed. "
             "Install the `audit` extra."

@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...contracts.model import Json
 from ...server import referee
 from ...server.core.episode import Episode
+from ...server.core.jobs import Job
 from ..oracle import Action
 from ..policies import learned
 from ..policies.lazy import LAZY_POLICIES, UNIFORM_GUESS, LazyPolicy
@@ -14,6 +16,7 @@ from ..policies.lazy.answers import keys_of, scenes_of, study_episodes
 from ..policies.lazy.guessing import candidates
 from ..policies.lazy.policy import DEFAULT_STUDY
 from ..policies.lazy.scene import Scene
+from ..policies.learned import services
 from ..policies.learned.labels import right_guesses, traced_before
 from .estimates import area_under_curve, estimate
 from .results import Cell, Measurement, Play
@@ -26,11 +29,13 @@ class Shortcuts:
         self._study = min(cell.seeds, DEFAULT_STUDY)
         self._policies = dict(LAZY_POLICIES)
         self._learner = None
+        seeds = max(cell.seeds, FEWEST_TRAINING_SEEDS)
+        studied = study_episodes({**cell.options(), "split": "train"}, seeds)
         if learned.available() and learned.has_views(cell.task):
-            options = {**cell.options(), "split": "train"}
-            seeds = max(cell.seeds, FEWEST_TRAINING_SEEDS)
-            self._learner = learned.learn(study_episodes(options, seeds))
+            self._learner = learned.learn(studied)
             self._policies |= self._learner.policies()
+        elif learned.available() and learned.reads_code(cell.task):
+            self._policies[learned.PREFIX + "code"] = services.learn(studied)
         self._plays: dict[str, list[Play]] = defaultdict(list)
         self._areas: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         self._solved_by: Counter[str] = Counter()
@@ -85,7 +90,7 @@ class Shortcuts:
                     [a.total_reward - b.total_reward for a, b in zip(plays, uniform, strict=True)]
                 )
                 for name, plays in self._plays.items()
-                if name.startswith(learned.PREFIX)
+                if uniform and name.startswith(learned.PREFIX)
             },
         )
 
@@ -96,9 +101,15 @@ class _Steps:
     def __init__(self) -> None:
         # It keeps each episode that it has made, so no other can take that one's id.
         self._played: dict[tuple[int, str], Episode] = {}
+        self._review: Json = None  # Its verdict does not depend on the names that were given.
 
     def play(self, episode: Episode, action: Action) -> Episode:
         key = id(episode), json.dumps(action)
         if key not in self._played:
-            self._played[key] = referee.play(episode, action)
+            run_job = self._run_review if episode.rules.name == "review" else lambda job: job.run()
+            self._played[key] = referee.play(episode, action, run_job)
         return self._played[key]
+
+    def _run_review(self, job: Job) -> Json:
+        self._review = self._review or job.run()
+        return self._review

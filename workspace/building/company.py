@@ -113,7 +113,8 @@ class _Builder:
         for service in self.services:
             if service not in with_outcome:
                 reached = {m.source.operation for m in self.modules if m.service == service}
-                origin = self.rng.choice([o for o in self._origins if o.operation not in reached])
+                unused = [origin for origin in self._origins if origin.operation not in reached]
+                origin = self.rng.choice(unused or self._origins)
                 self._keep([], self._unharmed(service, [origin], hops_left=0)[1])
 
     def _origin(self, slot: Slot) -> Source:
@@ -134,8 +135,8 @@ class _Builder:
         for place, service in enumerate(far + near):
             # Hops leave half of the seats to consumers that the change does not break.
             hops_left = 0 if service in self.frozen else max(seats - slot.reach // 2, 0)
-            if service in far and service not in self.frozen:
-                stored = place == 0 and origin.style in MESSAGES
+            if service in far and service not in self.frozen and origin.style is not Style.WRITE:
+                stored = place == 0 and origin.style in MESSAGES and self.level.max_hops > 1
                 hops, victim = self._distant_victim(service, origin, stored)
             else:
                 hops, victim = self._victim(service, origin, hops_left)
@@ -165,12 +166,12 @@ class _Builder:
         self, service: str, origin: Source, stored: bool
     ) -> tuple[list[Hop], Consumer]:
         for _ in range(_MAX_DRAWS):
-            hops = self._hops(origin, 2)
+            hops = self._hops(origin, self.level.max_hops)
             if all(hop.idiom.passing is Passing.RENAMED for hop in hops):
                 consumer = self._consumer(service, hops[-1].offers)
                 if breaks(consumer) and (consumer.source.is_stored or not stored):
                     return hops, consumer
-        raise AssertionError(f"No idioms break two renames away from {origin.operation}.")
+        raise AssertionError(f"No idioms break behind renames of {origin.operation}.")
 
     def _unharmed(
         self, service: str, sources: list[Source], hops_left: int

@@ -11,7 +11,7 @@ from .code.repository import tests_path, write_repository
 from .code.service_tests import producer_tests, sample_record
 from .company import draw_company
 from .levels import Level
-from .model import Candidate, Company, Hop, Source
+from .model import Candidate, Company, Consumer, Hop, Source
 from .plans import Stage, repair_plan, ship_plan
 from .vocabulary import Draws, Vocabulary
 
@@ -31,6 +31,7 @@ class Built:
     scenario: Scenario
     company: Company
     change: Candidate
+    alerted: Consumer | None  # in a repair
 
     @property
     def victims(self) -> list[str]:
@@ -55,11 +56,12 @@ def build(
 
     edges = _edges(company, level, change)
     changed = {} if assignment is Assignment.SHIP else _changed_files(company, change)
+    alerted = None
     if for_review:
         ticket, limits = tickets.pull_request(company, repository.files, changed), Limits(0)
     elif assignment is Assignment.REPAIR:
         # The victim furthest from the producer, whose own code says least about the cause.
-        alerted = max(rng.shuffled(change.victims), key=lambda victim: len(victim.source.hops))
+        alerted = max(rng.shuffled(change.victims), key=_distance)
         limits = level.repair_limits
         ticket = tickets.incident(company, edges, limits, alerted)
     else:
@@ -67,7 +69,12 @@ def build(
         ticket = tickets.change_to_ship(company, edges, limits)
     terms = Terms(vocabulary.producer, repository.traffic, edges, company.frozen, level.rollback)
     scenario = Scenario(ticket, terms, limits, repository.files, changed)
-    return Built(assignment, level, scenario, company, change)
+    return Built(assignment, level, scenario, company, change, alerted)
+
+
+def _distance(consumer: Consumer) -> tuple[int, int]:
+    hops = consumer.source.hops
+    return sum(hop.reading is not None for hop in hops), len(hops)
 
 
 def _edges(company: Company, level: Level, change: Candidate) -> tuple[Edge, ...]:

@@ -47,6 +47,8 @@ def _as_offered(source: Source) -> _Field | None:
     changes = source.operation.changes
     field = _Field(find(changes, *MOVES), find(changes, *CONVERSIONS))
     for hop in source.hops:
+        if hop.idiom.passing is not Passing.UNTOUCHED and find(changes, Kind.PAGE):
+            return None
         if hop.idiom.passing is Passing.REPLACED:
             field = _Field()
         elif hop.reading:
@@ -78,7 +80,8 @@ def _misuses(reader: Reader, offered: _Field) -> bool:
         if guard.rescue is None or (guard.catches_only_key_errors and field is _Raised.OTHER_ERROR):
             return True
         if guard.rescue is Rescue.SKIP:
-            return use.reaches_outcome and not _skips_nothing(reader, offered)
+            shows = use.reaches_outcome or use.adds_a_constant
+            return shows and not _skips_nothing(reader, offered)
         in_dollars = guard.rescue is Rescue.REFETCH_IN_DOLLARS
         field = _Field(conversion=Change(Kind.UNIT) if in_dollars else None)
     if not use.reaches_outcome:

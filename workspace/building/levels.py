@@ -19,7 +19,9 @@ class Slot:
     reach: int  # how many services its data reaches, those in between included
     victims: int  # of a repair, or of a change to ship
     reviewed_victims: tuple[int, int]  # the fewest and the most, so that counting tells nothing
-    distant_victims: int = 0  # those that are two renames away
+    # Those that are as many renames away as the level has hops. A request passes through none.
+    distant_victims: int = 0
+    only_the_field: bool = False  # No change is to a whole answer, such as its status or its order.
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,25 +71,28 @@ LEVELS = (
         3,
         services=16,
         candidates=4,
-        slots=(Slot(_ANY, 11, 3, (2, 4)),),
+        slots=(Slot(_ANY, 15, 3, (2, 4), distant_victims=1),),
         repair_limits=Limits(1, 4),
         ship_limits=Limits(3, 5),
         steps=150,
         second_change=0.4,
         silent_changes=True,
-        hop_chance=0.35,
+        hop_chance=0.15,
         max_hops=1,
     ),
     Level(
         4,
         services=30,
         candidates=4,
-        slots=(Slot((EVENT,), 11, 3, (2, 4)), Slot((ITEM, LIST, PAGED, WRITE), 10, 3, (1, 4))),
+        slots=(
+            Slot((EVENT,), 14, 3, (2, 4), distant_victims=1),
+            Slot((ITEM, LIST, PAGED, WRITE), 13, 3, (1, 4), distant_victims=1),
+        ),
         repair_limits=Limits(1, 7),
         ship_limits=Limits(3, 8),
         steps=250,
         silent_changes=True,
-        hop_chance=0.4,
+        hop_chance=0.25,
         max_hops=2,
         frozen=3,
         rollback=True,
@@ -97,15 +102,17 @@ LEVELS = (
         services=61,
         candidates=4,
         slots=(
-            Slot((EVENT, HOOK), 19, 4, (3, 5), distant_victims=2),
-            Slot((ITEM,), 18, 4, (3, 5), distant_victims=2),
-            Slot((WRITE, WRITE, LIST, PAGED), 10, 4, (2, 5)),
+            Slot((EVENT, HOOK), 23, 4, (3, 5), distant_victims=2),
+            Slot((ITEM, LIST, PAGED), 21, 4, (3, 5), distant_victims=2, only_the_field=True),
+            # The producer must take this one before its senders switch, and switch the other two
+            # after their receivers do. So no one order of services suits all three.
+            Slot((WRITE,), 14, 4, (2, 5), only_the_field=True),
         ),
         repair_limits=Limits(1, 15),
         ship_limits=Limits(3, 16),
         steps=500,
         silent_changes=True,
-        hop_chance=0.5,
+        hop_chance=0.35,
         max_hops=2,
         frozen=5,
         rollback=True,

@@ -90,7 +90,7 @@ def _kinds(style: Style, subject: Subject, level: Level, slot: Slot, rng: Draws)
 
     # Conversions count twice: more consumers survive one than a move, in less obvious ways.
     of_the_field = allowed([*sorted(MOVES), *_CONVERSIONS[subject.type] * 2])
-    whole = [] if slot.distant_victims else allowed(_OF_THE_WHOLE.get(style, ()))
+    whole = [] if slot.only_the_field else allowed(_OF_THE_WHOLE.get(style, ()))
     first = rng.choice(of_the_field + whole * (1 if style is Style.ITEM else 2))
     if style is Style.WRITE or not chance(rng, level.second_change):
         return [first]

@@ -58,14 +58,14 @@ def _consumer_edits(company: Company, level: Level, change: Candidate) -> Iterat
     for victim in change.victims:
         if victim.service in company.frozen:
             continue
-        site = _site(victim, level)
+        site = site_of(victim, level)
         switches = victim.source.operation.part is Part.REQUEST
         yield _Edit(site.service, write_module(company, site, adapted=True).files, switches)
         for hop in hops_that_lose_the_version(victim) if level.covers_hops else ():
             yield _Edit(hop.service, write_module(company, hop, keeps_version=True).files, False)
 
 
-def _site(victim: Consumer, level: Level) -> Module:
+def site_of(victim: Consumer, level: Level) -> Module:
     """The first module on the way to the victim that the goal lets have the old form."""
     hops = victim.source.hops
     return next(

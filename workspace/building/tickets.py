@@ -1,8 +1,8 @@
 """What the player is asked: a pull request, or a ticket with the new contract."""
 
-import difflib
 from collections.abc import Iterator, Sequence
 
+from ...debugging.patches import make_patch
 from ..changes import AUTOMATIC, MAX_PAGE_SIZE, PAGE_SIZE, SMALL_PAGE_SIZE, Change, Edge, Kind, Part
 from ..scenario import Files, Limits
 from .model import Company, Consumer
@@ -63,16 +63,7 @@ def change_to_ship(company: Company, edges: Sequence[Edge], limits: Limits) -> s
 
 def unified_diff(before: Files, after: Files) -> str:
     """From `before` to the files in `after`, which may be new."""
-    return "".join(
-        line
-        for path, text in after.items()
-        for line in difflib.unified_diff(
-            before.get(path, "").splitlines(keepends=True),
-            text.splitlines(keepends=True),
-            f"a/{path}" if path in before else "/dev/null",
-            f"b/{path}",
-        )
-    )
+    return make_patch(before, {**before, **after})
 
 
 def _contract(edges: Sequence[Edge]) -> str:

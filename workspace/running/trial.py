@@ -1,6 +1,6 @@
 """One fresh draw of traffic, what the old system does with it, and where another differs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 
@@ -42,14 +42,18 @@ class Trial:
             self.play(wave, Schedule((old,)), self.old)
             self.after[wave] = self.old.copy()
 
-    def play(self, wave: Wave, schedule: Schedule, run: Run, switched: Edge | None = None) -> int:
-        """Add a wave to the run. Gives the number of the schedule's bits that were used."""
-        bits_used = 0
+    def play(
+        self,
+        wave: Wave,
+        schedule: Schedule,
+        run: Run,
+        switched: Edge | None = None,
+        left_out: Container[Route] = (),
+    ) -> None:
+        """Add a wave to the run."""
         for request in self.requests:
-            if request.route.wave is wave:
-                trace = run.traces[request.id] = play(request, schedule, run.stores, switched)
-                bits_used = max(bits_used, trace.mixed_services)
-        return bits_used
+            if request.route.wave is wave and request.route not in left_out:
+                run.traces[request.id] = play(request, schedule, run.stores, switched)
 
     def take_over(self, wave: Wave, fleet: Fleet, switched: Edge | None = None) -> Run:
         """The run of a fleet that serves this wave and the rest, from the old system's stores."""

@@ -6,7 +6,7 @@ from ....actions import FIX_STRATEGIES
 from ....server import catalogue
 from ....server.families.detection import PAYLOAD, RULES, VERSIONS
 from ...oracle import Observation
-from . import cards, detection, graph, groups, guessing
+from . import cards, detection, graph, groups, guessing, repositories
 from .policy import (
     ANY_PHASE,
     NO_FAULTS,
@@ -69,6 +69,10 @@ def _tracer(summary: str, script: Script) -> LazyPolicy:
     """In the cascade it goes on to migrate whoever its flags turned out to be right about."""
     scripts = {"tracing": script, "fix_proposal": graph.in_turn("consumer_patch")}
     return LazyPolicy(summary, scripts, lambda o: "tracing" in phases_of(o))
+
+
+def _reviewer(summary: str, suspects: repositories.Ranking) -> LazyPolicy:
+    return LazyPolicy(summary, {"review": repositories.flag(suspects)})
 
 
 def _fixer(summary: str, script: Script) -> LazyPolicy:
@@ -146,4 +150,26 @@ LAZY_POLICIES: Mapping[str, LazyPolicy] = {
     "all-five": _fixer("All five strategies in turn", graph.in_turn(*FIX_STRATEGIES)),
     "first-allowed": _fixer("The first strategy that no constraint forbids", graph.first_allowed),
     "no-op-patch": LazyPolicy("Submit a diff that changes nothing", {"debugging": _submit_comment}),
+    "flag-no-service": _reviewer("Say that nothing breaks", repositories.nobody),
+    "flag-every-service": _reviewer("Flag every service", repositories.everyone),
+    "flag-every-caller": _reviewer("Flag whoever calls what changed", repositories.callers),
+    "flag-one-caller": _reviewer("Flag one of those callers", repositories.one_caller),
+    "flag-every-mention": _reviewer("Flag whoever names the field", repositories.by_mention),
+    "flag-fragile-callers": _reviewer(
+        "Flag the callers that name the field near nothing tolerant", repositories.by_search
+    ),
+    "mend-the-alerted": LazyPolicy(
+        "Mend only the service that raised the alert", {"repair": repositories.mend_the_alerted}
+    ),
+    "undo-the-change": LazyPolicy("Put the old producer back", {"repair": repositories.undo}),
+    "paste-adapter": LazyPolicy(
+        "Paste the adapter into as many callers as the ticket allows",
+        dict.fromkeys(("repair", "shipping"), repositories.paste(repositories.at_random)),
+    ),
+    "deploy-at-once": LazyPolicy(
+        "The same edits, all in one deploy", {"shipping": repositories.deploy_at_once}
+    ),
+    "switch-the-producer": LazyPolicy(
+        "Change the producer alone", {"shipping": repositories.switch_the_producer}
+    ),
 }

@@ -13,6 +13,7 @@ from ....server import catalogue
 from ....server.core.episode import Episode
 from ....server.families.detection import PAYLOAD, RULES, VERSIONS
 from ....server.families.incidents import INCIDENT
+from ....server.families.workspace import REPOSITORY
 from ..lazy import LazyPolicy, answers, guessing
 from ..lazy.policy import is_single_turn
 from ..lazy.scene import Scene
@@ -41,6 +42,11 @@ def available() -> bool:
 
 def has_views(task: str) -> bool:
     return catalogue.tasks()[task].kind in (*_DETECTION_VIEWS, INCIDENT)
+
+
+def reads_code(task: str) -> bool:
+    """Whether `services.learn` is the one that suits the task."""
+    return catalogue.tasks()[task].kind == REPOSITORY
 
 
 def views_of(scene: Scene, traced: Sequence[str]) -> Views:

@@ -17,6 +17,7 @@ from ....actions import (
     Search,
     TraceImpact,
 )
+from ....contracts.model import Json
 from ....workspace.building.generator import Assignment
 from ....workspace.building.levels import LEVELS
 from ....workspace.scenario import Scenario as WorkspaceScenario
@@ -37,7 +38,7 @@ from ...domains.templates import Material
 from . import grading, phase
 from .briefings import briefing
 from .oracle import oracle
-from .scenarios import ASSIGNMENTS, built_for
+from .scenarios import ASSIGNMENTS, built_for, built_from
 
 REPOSITORY = "repository"  # the value of `Task.kind`
 
@@ -59,6 +60,11 @@ def _follow_up(observation: Observation) -> str:
     return "\n".join(filter(None, [observation["feedback"], observation["tool_output"]]))
 
 
+def _repository(observation: Observation) -> Json:
+    built = built_from(observation)
+    return built and built.scenario.files
+
+
 def _rules(name: str, graders: Mapping[type[Move], Grader]) -> PhaseRules:
     return PhaseRules(
         name,
@@ -66,6 +72,7 @@ def _rules(name: str, graders: Mapping[type[Move], Grader]) -> PhaseRules:
         oracle=oracle,
         render=lambda observation: observation["ticket"],
         follow_up=_follow_up,
+        contract=_repository,
         needs_conversation=True,
         passed=lambda observation: observation["progress"] == 1,
         job_results=lambda observation: [observation["verdict"]] if observation["verdict"] else [],

@@ -37,6 +37,10 @@ that stands once in the file. An empty old_text makes a new file.
 _STOPPING = '{"field_path": "DONE"} stops. A tool\'s error costs a step and nothing else.'
 
 
+def aim(assignment: Assignment) -> str:
+    return f"{_OPENING}\n\n{_GOALS[assignment]}"
+
+
 def briefing(assignment: Assignment) -> str:
     own = _ANSWERING if assignment is Assignment.REVIEW else _EDITING
-    return f"{_OPENING}\n\n{_GOALS[assignment]}\n\n{_READING}\n{own}\n{_STOPPING}"
+    return f"{aim(assignment)}\n\n{_READING}\n{own}\n{_STOPPING}"

@@ -82,7 +82,9 @@ def test_a_large_action_is_stored_small_and_replays_the_same(workers, redis, sha
 def test_a_full_redis_is_named_and_nothing_changes(workers, redis):
     worker = workers[0]
     worker.step(episode_id := worker.reset(), HINT)
-    worker.step(finished := worker.reset(episode_id="finished-before-redis-filled"), {"field_path": "DONE"})
+    worker.step(
+        finished := worker.reset(episode_id="finished-before-redis-filled"), {"field_path": "DONE"}
+    )
 
     def contents():
         return {name: redis.client.dump(name) for name in redis.client.scan_iter()}

@@ -1,6 +1,6 @@
 """The modules that pass records on: gateways, relays and mirrors."""
 
-from ..idioms.idiom import LISTS
+from ..idioms.idiom import LISTS, Style
 from ..idioms.reach import Between, Passing
 from ..model import Company, Hop
 from ..vocabulary import FieldType
@@ -44,6 +44,16 @@ _REBUILD_ONE = """
             return http.reply(response.json(), status=response.status)
         return _view(response.json())
 """
+_REBUILD_MANY = """
+    async def handle(request: Request):
+        response = await $client.get($target, $path, params=dict(request.query_params))
+        found = response.json()
+        return $rebuilt
+"""
+_REBUILT = {
+    Style.LIST: "[_view($record) for $record in found]",
+    Style.PAGED: '{**found, "items": [_view($record) for $record in found["items"]]}',
+}
 _RELAY = """
     async def receive($receives):
         $unpack
@@ -79,11 +89,13 @@ def write_hop(company: Company, hop: Hop, adapted: bool, keeps_version: bool) ->
     written, names = Written(), module_names(company, hop)
     blocks = _view(company, hop, names, written)
     if hop.idiom.between is Between.GATEWAY:
-        template = (
-            _REBUILD_ONE if blocks else _PASS_MANY if hop.source.style in LISTS else _PASS_ONE
-        )
-        keep = ", version=response.version" * keeps_version
-        blocks.append(fill(template, names, client="compat" if adapted else "http", keep=keep))
+        one, many = (_REBUILD_ONE, _REBUILD_MANY) if blocks else (_PASS_ONE, _PASS_MANY)
+        parts = {
+            "client": "compat" if adapted else "http",
+            "keep": ", version=response.version" * keeps_version,
+            "rebuilt": fill(_REBUILT.get(hop.source.style, ""), names),
+        }
+        blocks.append(fill(many if hop.source.style in LISTS else one, names, **parts))
     else:
         wire_receiver(hop, written)
         parts = receiving(hop, names, adapted)

@@ -29,8 +29,9 @@ _IMPORTS = (
 )
 _NAME_USED = re.compile(
     r"\b(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
-    r"|(UTC(?=[),])|Counter|asdict|dataclass|datetime|timedelta|timezone|Decimal|itemgetter"
-    r"|Literal|FastAPI|HTTPException|Request|BaseModel|ConfigDict|Field|ValidationError)\b)"
+    r"|(UTC(?=[),])|Request(?=\))|(?:Counter|Field)(?=\()|asdict|dataclass|datetime|timedelta"
+    r"|timezone|Decimal|itemgetter|Literal|FastAPI|HTTPException|BaseModel|ConfigDict"
+    r"|ValidationError)\b)"
 )
 
 

@@ -207,10 +207,9 @@ class HopIdiom(Idiom):
 
 
 def _hop(between: Between, passing: Passing, level: int, held_out: bool = False) -> HopIdiom:
-    calls = CALLS if passing is Passing.UNTOUCHED else _ITEM
     return HopIdiom(
         name=f"{between.name}_{passing.name}".lower(),
-        styles=calls if between is Between.GATEWAY else MESSAGES,
+        styles=CALLS if between is Between.GATEWAY else MESSAGES,
         between=between,
         passing=passing,
         level=level,

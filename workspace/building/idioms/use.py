@@ -16,6 +16,7 @@ class Use(Idiom):
     watches_one_status: bool = False
     adds_only_for_watched: bool = False  # Other records get nothing, not even a `False`.
     reaches_outcome: bool = True
+    adds_a_constant: bool = False  # The value reaches no outcome, but skipping the use shows.
 
 
 _TIME, _STATUS = frozenset({FieldType.TIME}), frozenset({FieldType.STATUS})
@@ -38,6 +39,7 @@ USE_IDIOMS = (
     Use(
         name="overwrites_it",
         reaches_outcome=False,
+        adds_a_constant=True,
         level=3,
         weight=0.5,
         settings=(("${feature}_overrides", "{$key: $default}"),),
