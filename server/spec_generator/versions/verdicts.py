@@ -234,9 +234,11 @@ def _question(site: FieldSite, edit: Edit) -> bytes:
             stand_in = _LIMIT_STAND_INS[edit.name][version]
             schema = {"type": schema["type"]} | ({edit.name: stand_in} if stand_in else {})
         elif edit.changes_names:
-            # The real field's description or name shows a rename, and the stand-in names do not.
-            schema = {"type": "string"} | ({"description": "The same."} if edit is RENAME else {})
+            schema = {"type": "string"}
         notes = {key: value for key, value in field.notes.items() if key in _NOTES_THAT_MATTER}
+        if edit is RENAME:
+            # The real field's description or name shows a rename, and the stand-in names do not.
+            notes["description"] = "The same."
         required = field.required and not edit.keywords  # It has no bearing on a limit or a format.
         nullable = field.nullable and words_name_null
         return name, schema, required, nullable, field.many, notes, field.null_by_any_of

@@ -3,6 +3,7 @@
 import pytest
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
+from api_contract_validator.agents.audit import judging
 from api_contract_validator.server import catalogue
 
 
@@ -39,3 +40,10 @@ def test_unions_wait_until_difficulty_4(game, task):
     for seed in range(10):
         text = str(documents_in(game(task, seed).seen))
         assert "oneOf" not in text and "anyOf" not in text
+
+
+@pytest.mark.parametrize(("difficulty", "seed"), [(3, 107), (4, 216), (5, 339)])
+def test_a_renamed_list_is_one_fault_under_either_name(difficulty, seed):
+    options = {"difficulty": difficulty, "seed": seed, "split": "eval"}
+    episode = catalogue.start({"task": "detect_breaking_changes", **options})
+    assert judging.agrees(episode.phase, judging.judged_from_scratch(episode)[0])
