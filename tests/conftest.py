@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from websockets.sync.client import connect
 
 from api_contract_validator import cli
+from api_contract_validator.debugging.grader import shared_grader
 from api_contract_validator.debugging.patches import apply_patch, make_patch
 from api_contract_validator.debugging.projects import load_project
 
@@ -280,3 +281,11 @@ def upgrade(old_python):
         return CliRunner().invoke(cli.app, arguments, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """Skips a test that runs a player's code where that cannot be confined."""
+    status = shared_grader().status()
+    if not status.available:
+        pytest.skip(status.reason)

@@ -114,6 +114,6 @@ def _matching_lines(files: Files, paths: list[str], compiled: "re2._Regexp") -> 
         end = len(whole) if end < 0 else end
         index = bisect(starts, start) - 1
         number = whole.count(b"\n", starts[index], start) + 1
-        line = whole[start:end].strip()[:MAX_LINE_BYTES].decode(errors="ignore")
+        line = whole[start:end].rstrip()[:MAX_LINE_BYTES].decode(errors="ignore")
         yield f"{paths[index]}:{number}: {line}"
         position = end + 1

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     STATUS = "status"  # the new status of an unknown id, or of an accepted request
     ERROR_SHAPE = "error_shape"
     UNIT = "unit"  # cents become dollars
+    MICROS = "micros"  # cents become millionths of a dollar. Only a version tells the two apart.
     ZONE = "zone"  # the new offset from UTC
     PAGE_SIZE = "page_size"
     ORDER = "order"  # newest first
@@ -42,10 +43,10 @@ class Kind(StrEnum):
 
 MOVES = frozenset({Kind.RENAME, Kind.NEST})
 CONVERSIONS = frozenset(
-    {Kind.DIGITS, Kind.EPOCH, Kind.SPLIT, Kind.ADDED, Kind.UNIT, Kind.ZONE, Kind.NULL}
+    {Kind.DIGITS, Kind.EPOCH, Kind.SPLIT, Kind.ADDED, Kind.UNIT, Kind.MICROS, Kind.ZONE, Kind.NULL}
 )
 # Seen only in behaviour, never in a schema.
-SILENT = frozenset({Kind.UNIT, Kind.ZONE, Kind.PAGE_SIZE, Kind.ORDER, Kind.NULL})
+SILENT = frozenset({Kind.UNIT, Kind.MICROS, Kind.ZONE, Kind.PAGE_SIZE, Kind.ORDER, Kind.NULL})
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +114,8 @@ def _converted(value: Json, change: Change, record: Mapping[str, Json]) -> Json:
             return str(value)
         case Kind.UNIT:
             return value / 100
+        case Kind.MICROS:
+            return value * 10_000
         case Kind.EPOCH:
             return int(_instant(value).timestamp())
         case Kind.ZONE:

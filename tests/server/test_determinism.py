@@ -41,9 +41,9 @@ PINNED = {
         "trace_downstream_blast_radius": "6f903d1876da7ee1",
         "propose_backward_compat_fix": "f8ff125b7e9536a4",
         "multi_service_cascade_fix": "d0c9a5a260a6282a",
-        "review_pull_request": "1339a957bdd6a879",
-        "repair_incident": "e93ae7dd5b1964d6",
-        "ship_breaking_change": "47aeaea96332ba1d",
+        "review_pull_request": "5b4ea1d199dd3324",
+        "repair_incident": "1fd8d0454884efd8",
+        "ship_breaking_change": "9751f9bb5b06b486",
     },
 }
 

@@ -33,7 +33,7 @@ def test_each_task_offers_its_own_tools_and_the_oracle_wins_with_them():
             kind = tools_class(task.name, mode)
             assert methods(kind) == {tool.name for tool in tools.tools_of(task.in_mode(mode))}
             assert methods(kind) <= methods(ContractTools)
-            if not catalogue.family_of(task.name).runs_code:
+            if not catalogue.needs_confinement(task.name):
                 row = {"task_name": task.name, "seed": 2, "mode": mode}
                 environment, flawless = kind(), Rollout(row)
                 environment.reset(**row)

@@ -61,7 +61,7 @@ def _as_offered(source: Source) -> _Field | None:
 
 def _read(reading: Reading, field: _Field) -> _Field | _Raised:
     parse, conversion = reading.parse, field.conversion
-    if field.move and not (parse.tries_alias and field.move.detail == reading.alias):
+    if field.move and not _follows(reading, field.move):
         if parse.when_moved is WhenMoved.DEFAULT:
             return _Field(is_default=True)
         return _Raised[parse.when_moved.name]
@@ -73,9 +73,20 @@ def _read(reading: Reading, field: _Field) -> _Field | _Raised:
     return _Field(None, conversion, field.is_default)
 
 
+def _follows(reading: Reading, move: Change) -> bool:
+    if move.kind is Kind.NEST:
+        return reading.parse.finds_nested
+    return reading.parse.tries_alias and move.detail == reading.alias
+
+
 def _misuses(reader: Reader, offered: _Field) -> bool:
     guard, use = reader.guard, reader.use
     field = _read(reader.reading, offered)
+    if guard.discards:
+        raises = isinstance(field, _Raised) or (
+            field.conversion is not None and field.conversion.kind in use.raises_on
+        )
+        return raises and guard.other_handler != "after"
     if isinstance(field, _Raised):
         if guard.rescue is None or (guard.catches_only_key_errors and field is _Raised.OTHER_ERROR):
             return True

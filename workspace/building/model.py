@@ -76,6 +76,7 @@ class Hop:
     feature: str
     source: Source  # what it reads
     idiom: HopIdiom
+    arrangement: Idiom
     address: str  # where it offers them
     key: str  # and under which name
     reading: Reading | None  # if it renames the field

@@ -1,13 +1,14 @@
 """Draw one module of a consumer's service, from the idioms that a level and a split allow."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from .idioms.guard import GUARD_IDIOMS
 from .idioms.idiom import CALLS, LISTS, MESSAGES, Idiom, Style
 from .idioms.parse import CLEANUP_IDIOMS, PARSE_IDIOMS, SEND_IDIOMS
 from .idioms.reach import (
+    ADDRESSINGS,
     ARRANGEMENTS,
     CALL_IDIOMS,
     CLIENT_LIBRARY,
@@ -17,7 +18,7 @@ from .idioms.reach import (
     Passing,
 )
 from .idioms.use import GATHER_IDIOMS, USE_IDIOMS
-from .model import Consumer, Hop, Reader, Reading, Source, Writer
+from .model import Consumer, Hop, Module, Reader, Reading, Source, Writer
 from .vocabulary import Draws, Subject, Vocabulary, chance
 
 IdiomT = TypeVar("IdiomT", bound=Idiom)
@@ -47,6 +48,10 @@ _FEATURES = {
     Between.RELAY: ("feed", "fanout", "broadcast", "stream", "bulletin", "dispatch"),
     Between.MIRROR: ("cache", "mirror", "replica", "index", "copies", "directory"),
 }
+_LIBRARY_OWNERS = (
+    *("finance", "ops", "growth", "platform", "support", "data"),
+    *("backoffice", "mobile", "partner", "reporting", "web", "batch"),
+)
 _LIBRARY_WORDS = {
     CLIENT_LIBRARY: ("client", "sdk", "api", "connector", "calls", "remote", "queries"),
     PARSING_LIBRARY: ("models", "fields", "schema", "helpers", "parsing", "types", "values"),
@@ -73,21 +78,22 @@ class ModuleDrawer:
             return Writer(
                 service, feature, source, arrangement, call, send, guard, chance(rng, 0.5)
             )
-        reading = self._reading(style)
-        while arrangement is PARSING_LIBRARY and reading.parse.settings:
-            reading = self._reading(style)
+        use = self._idiom(USE_IDIOMS, style)
+        reading = self._reading(style, may_miss_a_cent=use.may_miss_a_cent)
+        while arrangement is PARSING_LIBRARY and not _suits_a_library(reading):
+            reading = self._reading(style, may_miss_a_cent=True)
         responds = style not in MESSAGES and chance(rng, 0.6)
         return Reader(
             service,
             feature,
             source,
             arrangement,
-            library=self._library(arrangement, source),
+            library=self._library(arrangement),
             call=self._idiom(CALL_IDIOMS, style) if style in CALLS else None,
             gather=self._idiom(GATHER_IDIOMS, style) if style in LISTS else None,
             reading=reading,
             guard=guard,
-            use=self._idiom(USE_IDIOMS, style),
+            use=use,
             watched=rng.choice(self.vocabulary.shape.statuses),
             effect=None if responds else rng.choice(("email", "export", "export", "charge")),
         )
@@ -102,25 +108,29 @@ class ModuleDrawer:
         key, reading = source.key, None
         if idiom.passing is Passing.RENAMED:
             key = self.rng.choice([name for name in self.subject.passed_on_as if name != key])
-            reading = self._reading(source.style)
+            reading = self._reading(source.style, may_miss_a_cent=True)
         keeps_version = idiom.passing is Passing.UNTOUCHED and chance(self.rng, 0.5)
-        return Hop(service, feature, source, idiom, address, key, reading, keeps_version)
-
-    def _reading(self, style: Style) -> Reading:
-        has_cleanup = chance(self.rng, _CLEANUP_CHANCE)
-        return Reading(
-            self._idiom(PARSE_IDIOMS, style),
-            self._idiom(CLEANUP_IDIOMS, style) if has_cleanup else None,
-            self.rng.choice(self.subject.new_names),
+        arrangement = self._idiom(ADDRESSINGS, source.style)
+        return Hop(
+            service, feature, source, idiom, arrangement, address, key, reading, keeps_version
         )
 
-    def _library(self, arrangement: Idiom, source: Source) -> str | None:
-        names = [
-            f"{prefix}_{source.operation.feature}_{word}"
-            for word in _LIBRARY_WORDS.get(arrangement, ())
-            for prefix in (self.vocabulary.resource, "shared", "common")
-        ]
-        return self.rng.choice([name for name in names if name not in self.libraries] or [None])
+    def _reading(self, style: Style, *, may_miss_a_cent: bool) -> Reading:
+        """A fault must show in every draw of traffic, so it is left out where it might not."""
+        cleanup = self._idiom(CLEANUP_IDIOMS, style) if chance(self.rng, _CLEANUP_CHANCE) else None
+        if cleanup and cleanup.is_a_cent_short and may_miss_a_cent:
+            cleanup = None
+        alias = self.rng.choice(self.subject.new_names)
+        return Reading(self._idiom(PARSE_IDIOMS, style), cleanup, alias)
+
+    def _library(self, arrangement: Idiom) -> str | None:
+        """Its name says nothing of the operation that its records come from."""
+        while arrangement in _LIBRARY_WORDS:
+            words = (_LIBRARY_OWNERS, (self.vocabulary.resource, "shared", "core"))
+            name = "_".join(map(self.rng.choice, (*words, _LIBRARY_WORDS[arrangement])))
+            if name not in self.libraries:
+                return name
+        return None
 
     def _feature(self, sort: Style | Between, taken: Collection[str]) -> str:
         return self.rng.choice([name for name in _FEATURES[sort] if name not in taken])
@@ -138,3 +148,17 @@ class ModuleDrawer:
             self._choices[id(idioms), style] = allowed, [idiom.weight for idiom in allowed]
         idiom: IdiomT = self.rng.weighted(*self._choices[id(idioms), style])
         return idiom
+
+
+def _suits_a_library(reading: Reading) -> bool:
+    """A library has no settings, and does not know what its users do with the value."""
+    return not reading.parse.settings and not (reading.cleanup and reading.cleanup.is_a_cent_short)
+
+
+def idioms_of(module: Module) -> list[Idiom]:
+    """Those that the module is written with."""
+    reading = getattr(module, "reading", None)
+    parts = [
+        getattr(each, f.name) for each in filter(None, (module, reading)) for f in fields(each)
+    ]
+    return [part for part in parts if isinstance(part, Idiom)]

@@ -42,7 +42,7 @@ _ADDRESSES = {
     },
 }
 _CONVERSIONS = {
-    FieldType.MONEY: (Kind.DIGITS, Kind.UNIT),
+    FieldType.MONEY: (Kind.DIGITS, Kind.UNIT, Kind.MICROS, Kind.MICROS),
     FieldType.OPTIONAL_MONEY: (Kind.NULL, Kind.NULL, Kind.UNIT),
     FieldType.STATUS: (Kind.SPLIT, Kind.ADDED),
     FieldType.TIME: (Kind.EPOCH, Kind.ZONE),
@@ -85,6 +85,7 @@ def _kinds(style: Style, subject: Subject, level: Level, slot: Slot, rng: Draws)
             kind
             for kind in kinds
             if (level.silent_changes or kind not in SILENT)
+            and (level.rollback or kind is not Kind.MICROS)
             and not (style is Style.WRITE and kind in _NOT_IN_REQUESTS)
         ]
 

@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from ...debugging.patches import make_patch
-from ..changes import AUTOMATIC, MAX_PAGE_SIZE, PAGE_SIZE, SMALL_PAGE_SIZE, Change, Edge, Kind, Part
+from ..changes import (
+    AUTOMATIC,
+    MAX_PAGE_SIZE,
+    MOVES,
+    PAGE_SIZE,
+    SMALL_PAGE_SIZE,
+    Change,
+    Edge,
+    Kind,
+    Part,
+)
 from ..scenario import Files, Limits
 from .model import Company, Consumer
 
@@ -23,6 +33,8 @@ _RULES = {
     Kind.ERROR_SHAPE: 'The body for an unknown id is `{{"error": {{"code": "not_found", "message": '
     "...}}}}`, where the message is what `detail` was.",
     Kind.UNIT: "`{field}` is in dollars, such as 12.5, and no longer in cents.",
+    Kind.MICROS: "`{field}` is a whole number of millionths of a dollar, such as 12500000, and no "
+    "longer of cents.",
     Kind.ZONE: "`{field}` is the same instant in the time zone UTC{detail}, and no longer in UTC. "
     "It is written as before: {offset}.",
     Kind.PAGE_SIZE: "A page holds {small} records unless `limit` is given. It was {size}.",
@@ -77,7 +89,8 @@ def _contract(edges: Sequence[Edge]) -> str:
 
 
 def _rules(edge: Edge) -> Iterator[str]:
-    for change in edge.changes:
+    # A move comes last, so that the other rules can name the field as it was.
+    for change in sorted(edge.changes, key=lambda change: change.kind in MOVES):
         yield _status_rule(edge, change) if change.kind is Kind.STATUS else _rule(edge, change)
 
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import json
+from itertools import product
 from typing import Any
 
-from . import runtime
+from . import config, runtime
 from .http import Response
 
 NOW = "2026-06-15T12:00:00+00:00"
@@ -15,6 +16,7 @@ class Harness:
 
     def __init__(self, service: str) -> None:
         self._service = runtime.Service(service)
+        self.settings = config.load(f"services.{service}")
         self._stubs: dict[tuple[str, str, str], dict[str, Any]] = {}
         self.calls: list[dict[str, Any]] = []
         self.published: list[dict[str, Any]] = []
@@ -24,7 +26,7 @@ class Harness:
     def stub(
         self, service: str, method: str, path: str, body: Any, status: int = 200, version: int = 0
     ) -> None:
-        """Answer calls to a path. A stub with no query string answers for any query."""
+        """Answer calls to a path. With no query string, any query is answered. `*` is any."""
         answer = {"status": status, "body": runtime.encode(body), "version": version}
         self._stubs[service, method, path] = answer
 
@@ -62,7 +64,7 @@ class Harness:
         return self.records.get(arguments["key"])
 
     def _answer(self, service: str, method: str, path: str, **_: Any) -> dict[str, Any]:
-        for stubbed in (path, path.partition("?")[0]):
-            if (service, method, stubbed) in self._stubs:
-                return self._stubs[service, method, stubbed]
+        for stubbed in product((service, "*"), (method,), (path, path.partition("?")[0], "*")):
+            if stubbed in self._stubs:
+                return self._stubs[stubbed]
         raise LookupError(f"No stub answers {method} {path} on {service}.")

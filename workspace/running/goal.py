@@ -11,7 +11,7 @@ from .network import Exchange, Trace, canonical, without_paging
 
 Traces = Mapping[str, Trace]
 
-_SHOWN_CHARACTERS = 400
+_SHOWN_CHARACTERS = 600
 
 
 def why_not_in_new_form(
@@ -32,8 +32,9 @@ def unknown_address(new: Traces, is_known: Callable[[Exchange], bool]) -> str | 
         for exchange in trace.exchanges:
             if not is_known(exchange):
                 return (
-                    f"{exchange.sender} still reaches {_short(exchange.receiver)} by "
-                    f"{_short(exchange.address)}, which neither the old system nor the ticket has."
+                    f"{exchange.sender} still reaches {shortened(exchange.receiver)} by "
+                    f"{shortened(exchange.address)}, which neither the old system nor the ticket "
+                    "has."
                 )
     return None
 
@@ -112,8 +113,8 @@ def _text(value: Json) -> str:
 
 
 def _problem(sender: str, receiver: str, expected: str, got: str) -> str:
-    return f"{sender} should send {receiver} {_short(expected)}, and sends {_short(got)}."
+    return f"{sender} should send {receiver} {shortened(expected)}, and sends {shortened(got)}."
 
 
-def _short(text: str) -> str:
+def shortened(text: str) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."

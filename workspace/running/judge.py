@@ -6,7 +6,7 @@ from random import Random
 from ..changes import Edge
 from ..scenario import Terms
 from ..traffic import Wave
-from .goal import unknown_address, why_not_in_new_form
+from .goal import shortened, unknown_address, why_not_in_new_form
 from .local_replica import LocalReplica
 from .network import Exchange, Fleet
 from .rollout import Incident, play_deploy
@@ -14,7 +14,6 @@ from .trial import Difference, Run, Trial
 from .verdicts import DeployVerdict, RepairVerdict, ReviewVerdict, WrongOutcome
 
 _SHOWN_OUTCOMES = 3
-_SHOWN_CHARACTERS = 600
 
 
 def review(terms: Terms, systems: Sequence[Fleet], rng: Random) -> ReviewVerdict:
@@ -56,6 +55,11 @@ def deploy(terms: Terms, systems: Sequence[Fleet], rng: Random) -> DeployVerdict
         return DeployVerdict(incident.stage, _described(incident.difference))
     problems = _edge_problems(terms, trial, run)
     other_problem = _unknown(systems[0], trial, run)
+    if None in problems.values():
+        # That run was played before the stages. Code must not take the new form for it alone.
+        trial = _trial(terms, systems[0], rng)
+        again = _edge_problems(terms, trial, trial.take_over(Wave.LOAD, systems[-1]))
+        problems = {edge: problem or again[edge] for edge, problem in problems.items()}
     switched = {edge for edge, problem in problems.items() if problem is None}
     goal_reached = len(switched) == len(problems) and other_problem is None
     share = float(goal_reached)
@@ -122,9 +126,7 @@ def _breaks_alone(edge: Edge, trial: Trial, old: Fleet) -> bool:
 def _described(difference: Difference) -> WrongOutcome:
     route, trace = difference.request.route, difference.trace
     expected, got = (
-        tuple(
-            f"{each.kind} {each.content}"[:_SHOWN_CHARACTERS] for each in outcomes[:_SHOWN_OUTCOMES]
-        )
+        tuple(shortened(f"{each.kind} {each.content}") for each in outcomes[:_SHOWN_OUTCOMES])
         for outcomes in (difference.expected, difference.got)
     )
     versions = trace.met.get(difference.service) or trace.met.get(route.service, {})

@@ -25,7 +25,7 @@ _READING = """\
 Each step is one action, and its answer comes back in tool_output:
 {"action_type": "list_files", "path": "services"}
 {"action_type": "read_file", "path": "README.md"}, optionally with "start_line" and "end_line"
-{"action_type": "search", "pattern": "a regular expression"}, optionally with "path\""""
+{"action_type": "search", "pattern": "an RE2 expression"}, optionally with "path\""""
 _ANSWERING = """\
 {"action_type": "trace_impact", "affected_services": ["folder_name"]} is the one answer"""
 _EDITING = """\

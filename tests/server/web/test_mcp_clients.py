@@ -56,7 +56,7 @@ def test_the_official_client_finishes_an_episode_of_each_family(server, game, cl
         assert server.state(episode_id)["score"] == 0.99
 
     for family in catalogue.registry().families:
-        if not family.runs_code:
+        if not family.runs_code or server.metadata()["sandbox"]["available"]:
             asyncio.run(play(family.tasks[-1].name))
 
 

@@ -3,16 +3,16 @@
 from ...changes import AUTOMATIC
 from ...traffic import Route, Subject, Wave
 from ..idioms.guard import Guard
-from ..idioms.idiom import LISTS, MESSAGES, Style
-from ..idioms.reach import CLIENT_LIBRARY, NAMED_IN_SETTINGS, PARSING_LIBRARY, STORED_FOR_LATER
-from ..model import Company, Consumer, Reader, Writer
+from ..idioms.idiom import LISTS, MESSAGES
+from ..idioms.reach import CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER
+from ..model import Company, Reader, Writer
 from ..operations import REQUIRED_FIELD
 from .adapters import adapter
 from .names import Names, route_path
 from .parts import (
     Written,
+    begin,
     compat_import,
-    module_names,
     path_of,
     reading_code,
     receiving,
@@ -55,6 +55,14 @@ _RECEIVE = """
         result = await _row($record)
         $effect
 """
+_SAMPLE = """
+    async def sample(message: queue.Message):
+        $unpack
+        row = {}
+        $helper($record, row)
+        log.debug("Sampled %s", row)
+"""
+_HANDLERS = {None: ("receive",), "before": ("sample", "receive"), "after": ("receive", "sample")}
 _STORE = """
     async def receive($receives):
         $unpack
@@ -82,9 +90,11 @@ _EFFECTS = {
 
 def write_reader(company: Company, reader: Reader, adapted: bool) -> Written:
     """`adapted` puts the reference solution's adapter where the records come in."""
-    written, style = Written(), reader.source.style
-    names = {**module_names(company, reader), "watched": reader.watched}
-    _name_in_settings(reader, names, written)
+    (written, names), style = begin(company, reader), reader.source.style
+    column = fill(reader.use.column, names)
+    # The field's own name, where the row has it under another.
+    unused = "comment" if column == names["key"] else names["key"]
+    names |= {"watched": reader.watched, "column": column, "unused": unused}
     for idiom in (reader.reading.parse, reader.use, reader.guard):
         written.add_settings(idiom, names)
     imports = [f"from libs import {reader.library}"] if reader.library else []
@@ -96,7 +106,8 @@ def write_reader(company: Company, reader: Reader, adapted: bool) -> Written:
         _add_library(reader, written, f"Shared code for reading {_nouns(company)}.", definitions)
         parse_top, read = "", fill(f"$value = {reader.library}.read_$value($record)", names)
     guard_top, guarded = _guarded(reader.guard, names, read, fill(reader.use.code, names))
-    blocks = [parse_top, fill(reader.use.top, names), guard_top, fill(_ROW, names, guarded=guarded)]
+    blocks = [parse_top, fill(reader.use.top, names), reader.guard.constant, guard_top]
+    blocks.append(fill(_ROW, names, guarded=guarded))
 
     if style in MESSAGES:
         blocks += _receiver(reader, names, written, adapted)
@@ -118,9 +129,8 @@ def write_reader(company: Company, reader: Reader, adapted: bool) -> Written:
 
 
 def write_writer(company: Company, writer: Writer, adapted: bool) -> Written:
-    written = Written()
-    names = {**module_names(company, writer), "automatic": AUTOMATIC}
-    _name_in_settings(writer, names, written)
+    written, names = begin(company, writer)
+    names["automatic"] = AUTOMATIC
     for idiom in (writer.send, writer.guard):
         written.add_settings(idiom, names)
     guard_top, guarded = _guarded(writer.guard, names, fill(writer.send.code, names), "")
@@ -150,22 +160,6 @@ def _nouns(company: Company) -> str:
     return company.vocabulary.plural.replace("-", " ")
 
 
-def _name_in_settings(consumer: Consumer, names: dict[str, str], written: Written) -> None:
-    """Move the topic, or the service and the path, from the code to service.yaml."""
-    if consumer.arrangement is not NAMED_IN_SETTINGS:
-        return
-    source, feature = consumer.source, consumer.feature
-    if source.style is Style.EVENT:
-        written.settings[f"{feature}_topic"] = source.address
-        names["topic"] = f'settings["{feature}_topic"]'
-        return
-    written.settings |= {f"{feature}_service": source.service, f"{feature}_path": source.address}
-    names["target"] = f'settings["{feature}_service"]'
-    names["path"] = f'settings["{feature}_path"]'
-    if "{id}" in source.address:
-        names["path"] += f".format(id={names['record']}_id)"
-
-
 def _guarded(guard: Guard, names: Names, read: str, use: str) -> tuple[str, str]:
     parts = {"read": read, "use": use, "both": f"{read}\n{use}".strip()}
     return fill(guard.top, names, **parts), fill(guard.code, names, **parts)
@@ -190,13 +184,15 @@ def _fetch(reader: Reader, names: Names, function: str, adapted: bool) -> list[s
 
 
 def _receiver(reader: Reader, names: Names, written: Written, adapted: bool) -> list[str]:
-    wire_receiver(reader, written, names.get("topic"))
+    for function in _HANDLERS[reader.guard.other_handler]:
+        wire_receiver(reader, written, names, function)
     parts = receiving(reader, names, adapted)
+    other = [fill(_SAMPLE, names, **parts)] if reader.guard.other_handler else []
     if reader.arrangement is STORED_FOR_LATER:
         route = _route(reader, names, written, "_load")
-        return [fill(_STORE, names, **parts), fill(_LOAD, names), route]
+        return [fill(_STORE, names, **parts), fill(_LOAD, names), route, *other]
     assert reader.effect
-    return [fill(_RECEIVE, names, **parts, effect=fill(_EFFECTS[reader.effect], names))]
+    return [fill(_RECEIVE, names, **parts, effect=fill(_EFFECTS[reader.effect], names)), *other]
 
 
 def _route(reader: Reader, names: Names, written: Written, fetch: str) -> str:

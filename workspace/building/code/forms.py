@@ -9,6 +9,7 @@ from .text import fill
 _FORWARD = {
     Kind.DIGITS: "str($it)",
     Kind.UNIT: "$it / 100",
+    Kind.MICROS: "$it * 10_000",
     Kind.EPOCH: "int($instant.timestamp())",
     Kind.ZONE: "$instant.astimezone($zone)$naive.isoformat()",
     Kind.SPLIT: '$it + ("_auto" if $automatic else "_manual") if $it == "$detail" else $it',
@@ -18,6 +19,7 @@ _FORWARD = {
 _BACKWARD = {
     Kind.DIGITS: "int($it)",
     Kind.UNIT: "round($it * 100)",
+    Kind.MICROS: "$it // 10_000",
     Kind.EPOCH: "datetime.fromtimestamp($it, UTC)$naive.isoformat()",
     Kind.ZONE: "$local.astimezone(UTC)$naive.isoformat()",
     Kind.SPLIT: '$it.removesuffix("_auto").removesuffix("_manual")',

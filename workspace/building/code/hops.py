@@ -8,8 +8,8 @@ from .adapters import adapter
 from .names import Names, route_path
 from .parts import (
     Written,
+    begin,
     compat_import,
-    module_names,
     path_of,
     reading_code,
     receiving,
@@ -86,7 +86,7 @@ _ABOUT = {
 
 
 def write_hop(company: Company, hop: Hop, adapted: bool, keeps_version: bool) -> Written:
-    written, names = Written(), module_names(company, hop)
+    written, names = begin(company, hop)
     blocks = _view(company, hop, names, written)
     if hop.idiom.between is Between.GATEWAY:
         one, many = (_REBUILD_ONE, _REBUILD_MANY) if blocks else (_PASS_ONE, _PASS_MANY)
@@ -97,7 +97,7 @@ def write_hop(company: Company, hop: Hop, adapted: bool, keeps_version: bool) ->
         }
         blocks.append(fill(many if hop.source.style in LISTS else one, names, **parts))
     else:
-        wire_receiver(hop, written)
+        wire_receiver(hop, written, names)
         parts = receiving(hop, names, adapted)
         parts["passed"] = fill("_view($record)" if blocks else "$record", names)
         parts["keep"] = f", version={parts['version']}" * (keeps_version and not adapted)

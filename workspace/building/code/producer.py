@@ -58,7 +58,7 @@ _RECORDS = '''
 
 
     async def archived(${record}_id: str):
-        """A $noun as it is stored. Auditors rely on this form, so it never changes."""
+        """The $noun as it is stored. Auditors rely on this form, so it never changes."""
         $record = await load(${record}_id)
         if $record is None:
             raise HTTPException(404, "There is no such $noun.")

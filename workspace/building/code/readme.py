@@ -14,7 +14,7 @@ _README = """
 
     | Folder | Holds |
     | --- | --- |
-    | `services/<name>/` | `service.yaml`, routes and subscriptions in `app.py`, code, tests |
+    | `services/<name>/` | `service.yaml`, code and tests. `app.py` sets the service up. |
     | `libs/<name>/` | Shared code. A service takes a library's new code when it is next deployed. |
     | `infra/` | The HTTP client, queue, store, clock and effects. It cannot be edited. |
 
@@ -22,18 +22,18 @@ _README = """
     library. It has no other service's code, no files, no network and no threads, so its handlers
     are `async`. Each has a store of its own. Its tests stub its neighbours.
 
-    ## A $noun, as `$producer` stores it
+    ## The $noun record, as `$producer` stores it
 
     | Field | Holds |
     | --- | --- |
-    | `id` | Text. A newer $noun has a higher id. |
+    | `id` | Text. A newer record has a higher id. |
     | `$group` | The code by which lists are asked for |
     | `$label` | Text |
     | `$money` | Whole cents, above zero |
     | `$credit` | Whole cents, above zero. It is absent when there is none. |
     | `$status` | One of $statuses |
     | `$automatic` | Whether the system set that status, and not a person |
-    | `$time` | An ISO time in UTC. In a request it is written without its offset. |
+    | `$time` | An ISO time in whole seconds, ending in `+00:00`. In a request it has no offset. |
 
     ## Outcomes
 
@@ -48,10 +48,10 @@ _README = """
 
     ## Traffic
 
-    Public requests reach `$producer`'s `/imports` and `/announcements/...`, and every route of
-    another service that neither takes a webhook nor serves $nouns to other services. They come in
-    this order: the import, then announcements and all other requests, and last those that read
-    what services have stored.
+    Public requests reach `$producer`'s `/imports` and `/announcements/...`. In the other services
+    they reach every route but two kinds: webhooks, and routes that pass records on, whose paths
+    have the form `/<name>/$plural...`. Only services call those. The requests come in this order:
+    the import, then announcements and all the others, and last those that read stored records.
 
     The values are new each time, but the traffic always has:
 
@@ -78,10 +78,12 @@ _README = """
     topic that the ticket lists, every exchange of the old system must still happen, with its status
     and body exactly in the new form, and with no copy in the old. Version numbers, further pages
     and older records are ignored. Exchanges with a frozen service may stay in the old form. A new
-    route or topic may serve on the way, but must carry nothing at the goal.
+    route or topic may serve on the way, but must carry nothing at the goal. What the ticket does
+    not list may be in any form. Tests are not judged.
 
     The repair of an incident is judged by its end state alone. The queues start empty, and the
-    stores hold what services wrote before the change, which must still be read rightly.
+    stores hold what services wrote before the change, which must still be read rightly. They hold
+    nothing that the broken system wrote.
 
     Any other deploy is played out, and one wrong outcome at any stage is an incident:
 

@@ -87,9 +87,9 @@ def _service(name: str, about: str, frozen: bool, parts: Mapping[str, Written]) 
 
 
 def _app(name: str, about: str, features: Sequence[str], wiring: Sequence[str]) -> str:
-    blocks = []
+    blocks = [line for line in wiring if not line.startswith(("app.", "worker."))]
     starts = {"app": f'FastAPI(title="{name}", openapi_url=None)', "worker": "queue.Worker()"}
     for variable, value in starts.items():
-        if lines := [line for line in wiring if line.startswith(variable)]:
+        if lines := [line for line in wiring if line.startswith(f"{variable}.")]:
             blocks.append("\n".join([f"{variable} = {value}", *lines]))
     return module(about, ["\n\n".join(blocks)], [f"from . import {', '.join(features)}"])

@@ -7,9 +7,10 @@ from ....contracts.model import Json
 from ...changes import AUTOMATIC, Part, new_record, new_response
 from ...traffic import record
 from ..idioms.idiom import LISTS, MESSAGES, Style
-from ..idioms.reach import STORED_FOR_LATER, Between
+from ..idioms.reach import ADDRESSINGS, CLIENT_LIBRARY, STORED_FOR_LATER, Between
 from ..model import Company, Hop, Module, Operation, Reader, Source, Writer
 from ..vocabulary import FieldType
+from .parts import begin
 from .text import fill, literal, module
 
 _TEST = """
@@ -88,23 +89,27 @@ def _answer(style: Style, item: Json) -> Json:
 def _steps(company: Company, each: Module, sample: Json) -> str:
     source, id = each.source, sample["id"]
     path = source.address.replace("{id}", id)
+    # A test spells out no address that its module leaves to a library or to the settings.
+    is_plain = each.arrangement not in (*ADDRESSINGS[1:], CLIENT_LIBRARY)
+    service, called = (source.service, path) if is_plain else ("*", "*")
     if isinstance(each, Writer):
         form = {"reference": "AM-1", "value": _sent(company, sample), AUTOMATIC: False}
         return (
-            f'service.stub("{source.service}", "POST", "{path}", {{"receipt": "AM-1: noted"}})\n'
+            f'service.stub("{service}", "POST", "{called}", {{"receipt": "AM-1: noted"}})\n'
             f"form = {literal(form)}\n"
             f'response = service.post("/{each.feature}/{id}", form)\n'
             'assert response.json() == {"confirmation": "AM-1: noted"}'
         )
     body = _offered(company, source, sample)
     if source.style is Style.EVENT:
-        given = f'service.deliver("{source.address}", {body})'
+        topic = begin(company, each)[1]["subscribed"].replace("settings", "service.settings")
+        given = f"service.deliver({topic}, {body})"
     elif source.style is Style.HOOK:
         given = f'service.post("{path}", {body})'
     else:
         answer = {Style.LIST: "[%s]", Style.PAGED: '{"items": [%s], "next_cursor": None}'}
         body = answer.get(source.style, "%s") % body
-        given = f'service.stub("{source.service}", "GET", "{path}", {body})'
+        given = f'service.stub("{service}", "GET", "{called}", {body})'
     return f"{given}\n{_check_consumer(company, each, sample)}"
 
 

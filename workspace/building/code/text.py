@@ -15,6 +15,7 @@ _PLACEHOLDER = re.compile(r"(^ *)?\$(?:\{(\w+)\}|([A-Za-z]+))", re.MULTILINE)
 _IMPORTS = (
     {
         "collections": ("Counter",),
+        "contextlib": ("suppress",),
         "dataclasses": ("asdict", "dataclass"),
         "datetime": ("UTC", "datetime", "timedelta", "timezone"),
         "decimal": ("Decimal",),
@@ -23,7 +24,7 @@ _IMPORTS = (
     },
     {
         "fastapi": ("FastAPI", "HTTPException", "Request"),
-        "pydantic": ("BaseModel", "ConfigDict", "Field", "ValidationError"),
+        "pydantic": ("AliasChoices", "BaseModel", "ConfigDict", "Field", "ValidationError"),
     },
     {"infra": ("clock", "config", "effects", "http", "queue", "store")},
 )
@@ -31,7 +32,7 @@ _NAME_USED = re.compile(
     r"\b(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
     r"|(UTC(?=[),])|Request(?=\))|(?:Counter|Field)(?=\()|asdict|dataclass|datetime|timedelta"
     r"|timezone|Decimal|itemgetter|Literal|FastAPI|HTTPException|BaseModel|ConfigDict"
-    r"|ValidationError)\b)"
+    r"|ValidationError|AliasChoices|suppress)\b)"
 )
 
 

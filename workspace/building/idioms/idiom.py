@@ -32,6 +32,7 @@ class Idiom:
     top: str = ""  # definitions at the top of the module
     # Entries of the service's settings, as YAML, by name.
     settings: tuple[tuple[str, str], ...] = ()
+    wiring: str = ""  # statements for the service's app.py
     types: frozenset[FieldType] = frozenset(FieldType)
     styles: frozenset[Style] = READS
     level: int = 1  # the first that has it

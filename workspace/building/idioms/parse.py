@@ -24,6 +24,7 @@ class Parse(Idiom):
     rejects: frozenset[Kind] = frozenset()  # conversions on which it raises
     undoes: frozenset[Kind] = frozenset()  # conversions after which it still gives the old value
     tries_alias: bool = False  # It looks under `$alias` first.
+    finds_nested: bool = False  # It looks inside the record's objects too.
 
 
 _TIME, _STATUS = frozenset({FieldType.TIME}), frozenset({FieldType.STATUS})
@@ -196,6 +197,47 @@ PARSE_IDIOMS = (
         """,
     ),
     Parse(
+        name="model_with_either_name",
+        held_out=True,
+        when_moved=WhenMoved.DEFAULT,
+        tries_alias=True,
+        rejects=_MODEL_REJECTS,
+        undoes=_MODEL_UNDOES,
+        level=3,
+        top="""
+            class $Model(BaseModel):
+                $value: $type = Field($default, validation_alias=AliasChoices("$alias", "$key"))
+        """,
+        code="$value = $Model.model_validate($record).$value",
+    ),
+    Parse(
+        name="flattens_the_record",
+        when_moved=WhenMoved.DEFAULT,
+        finds_nested=True,
+        level=3,
+        top="""
+            def _flatten(record):
+                for name, each in record.items():
+                    yield from each.items() if isinstance(each, dict) else [(name, each)]
+        """,
+        code='$value = dict(_flatten($record)).get("$key", $default)',
+    ),
+    Parse(
+        name="flattens_with_prefixes",
+        when_moved=WhenMoved.DEFAULT,
+        level=3,
+        held_out=True,
+        top="""
+            def _flatten(record, prefix=""):
+                for name, each in record.items():
+                    if isinstance(each, dict):
+                        yield from _flatten(each, f"{prefix}{name}.")
+                    else:
+                        yield prefix + name, each
+        """,
+        code='$value = dict(_flatten($record)).get("$key", $default)',
+    ),
+    Parse(
         name="itemgetter",
         types=ALWAYS_PRESENT,
         when_moved=WhenMoved.KEY_ERROR,
@@ -210,7 +252,8 @@ PARSE_IDIOMS = (
 class Cleanup(Idiom):
     """It follows a parse, and leaves alone every value but those of one conversion."""
 
-    undoes: Kind
+    undoes: Kind | None
+    is_a_cent_short: bool = False  # It all but undoes a change of unit.
 
 
 CLEANUP_IDIOMS = (
@@ -231,6 +274,17 @@ CLEANUP_IDIOMS = (
         code="""
             if isinstance($value, float):
                 $value = round($value * 100)
+        """,
+    ),
+    Cleanup(
+        name="float_cut_to_cents",
+        types=AMOUNTS,
+        undoes=None,
+        is_a_cent_short=True,
+        level=4,
+        code="""
+            if isinstance($value, float):
+                $value = int($value * 100)
         """,
     ),
     Cleanup(

@@ -15,7 +15,11 @@ NAMED_IN_SETTINGS = Idiom(name="named_in_settings", styles=CALLS | _WRITE | {Sty
 CLIENT_LIBRARY = Idiom(name="client_library", styles=CALLS, level=2)
 PARSING_LIBRARY = Idiom(name="parsing_library", styles=READS, level=2)
 STORED_FOR_LATER = Idiom(name="stored_for_later", styles=MESSAGES, level=4)
-ARRANGEMENTS = (DIRECT, NAMED_IN_SETTINGS, CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER)
+ADDRESS_FROM_PARTS = Idiom(name="address_from_parts", styles=NAMED_IN_SETTINGS.styles, level=4)
+STALE_DEFAULT = Idiom(name="stale_default", styles=NAMED_IN_SETTINGS.styles, level=4, weight=1.5)
+# How a module names its source. These are all that a service in between may have.
+ADDRESSINGS = (DIRECT, NAMED_IN_SETTINGS, ADDRESS_FROM_PARTS, STALE_DEFAULT)
+ARRANGEMENTS = (*ADDRESSINGS, CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,5 +1,6 @@
 """What a consumer does with the value, and with a list of records."""
 
+import re
 from dataclasses import dataclass
 
 from ...changes import Kind
@@ -16,11 +17,20 @@ class Use(Idiom):
     watches_one_status: bool = False
     adds_only_for_watched: bool = False  # Other records get nothing, not even a `False`.
     reaches_outcome: bool = True
+    may_miss_a_cent: bool = False
     adds_a_constant: bool = False  # The value reaches no outcome, but skipping the use shows.
+    raises_on: frozenset[Kind] = frozenset()  # This matters even where the row is thrown away.
+
+    @property
+    def column(self) -> str:
+        """The key that it adds to the row, if it adds one."""
+        assigned = re.search(r'row\["(.+?)"\] =', self.code)
+        return assigned[1] if assigned else "$key"
 
 
 _TIME, _STATUS = frozenset({FieldType.TIME}), frozenset({FieldType.STATUS})
 _DIGITS, _ZONE = frozenset({Kind.DIGITS}), frozenset({Kind.ZONE})
+_NULL, _EPOCH = frozenset({Kind.NULL}), frozenset({Kind.EPOCH})
 
 USE_IDIOMS = (
     Use(name="forwards", code='row["$value"] = $value'),
@@ -52,23 +62,41 @@ USE_IDIOMS = (
         settings=(("${feature}_overrides", "{$key: $default}"),),
         code='row |= {**settings["${feature}_overrides"], "$key": $value}',
     ),
-    Use(name="takes_a_share", types=AMOUNTS, code='row["fee"] = $value * 3 // 100'),
-    Use(name="formats_dollars", types=AMOUNTS, code='row["total"] = f"{$value / 100:.2f} USD"'),
+    Use(
+        name="takes_a_share",
+        raises_on=_DIGITS | _NULL,
+        may_miss_a_cent=True,
+        types=AMOUNTS,
+        code='row["fee"] = $value * 3 // 100',
+    ),
+    Use(
+        name="formats_dollars",
+        raises_on=_DIGITS | _NULL,
+        types=AMOUNTS,
+        code='row["total"] = f"{$value / 100:.2f} USD"',
+    ),
     Use(
         name="puts_it_in_text",
         types=AMOUNTS,
         survives=_DIGITS,
         code='row["memo"] = f"{$value} cents on record"',
     ),
-    Use(name="compares_to_a_limit", types=AMOUNTS, code='row["needs_review"] = $value >= 20_000'),
+    Use(
+        name="compares_to_a_limit",
+        raises_on=_DIGITS | _NULL,
+        may_miss_a_cent=True,
+        types=AMOUNTS,
+        code='row["needs_review"] = $value >= 20_000',
+    ),
     Use(
         name="tests_for_zero",
         types=AMOUNTS,
-        survives=frozenset({Kind.DIGITS, Kind.UNIT, Kind.NULL}),
+        survives=frozenset({Kind.DIGITS, Kind.UNIT, Kind.MICROS, Kind.NULL}),
         code='row["billable"] = bool($value)',
     ),
     Use(
         name="makes_a_decimal",
+        raises_on=_NULL,
         types=AMOUNTS,
         survives=_DIGITS,
         held_out=True,
@@ -106,20 +134,23 @@ USE_IDIOMS = (
         top="LANES = {status: lane for lane, status in enumerate([$statuses], 1)}",
         code='row["lane"] = LANES.get($value, 0)',
     ),
-    Use(name="slices_the_date", types=_TIME, code='row["day"] = $value[:10]'),
+    Use(name="slices_the_date", raises_on=_EPOCH, types=_TIME, code='row["day"] = $value[:10]'),
     Use(
         name="takes_the_utc_date",
+        raises_on=_EPOCH,
         types=_TIME,
         survives=_ZONE,
         code='row["day"] = datetime.fromisoformat($value).astimezone(UTC).strftime("%d %b")',
     ),
     Use(
         name="formats_the_time",
+        raises_on=_EPOCH,
         types=_TIME,
         code='row["shown_as"] = datetime.fromisoformat($value).strftime("%d %b, %H:%M UTC")',
     ),
     Use(
         name="measures_the_age",
+        raises_on=_EPOCH,
         types=_TIME,
         survives=_ZONE,
         code="""
@@ -129,6 +160,7 @@ USE_IDIOMS = (
     ),
     Use(
         name="relabels_the_zone",
+        raises_on=_EPOCH,
         types=_TIME,
         held_out=True,
         code="""
