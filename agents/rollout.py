@@ -8,13 +8,13 @@ from copy import copy
 from dataclasses import dataclass
 
 from ..contracts.model import Json
-from ..server import tools
+from ..server import catalogue, tools
 from ..server.rubric import tidy
 from .evaluation.records import action_of, record_step, signals_of
 from .evaluation.sessions import LocalSession, Session
 from .oracle import DONE, oracle
 from .policies.players import Choice, Completion, Ending, Usage
-from .prompt import Exchange, Message, Observation, render_prompt
+from .prompt import Exchange, Message, Observation, render_conversation, render_prompt
 from .reply import can_be_sent, parse_reply
 
 
@@ -53,6 +53,8 @@ class Rollout:
 
     def prompt(self) -> list[Message]:
         """What `inference.py` would ask now."""
+        if catalogue.rules_of(self.observation).needs_conversation:
+            return render_conversation(self.seen, self.history)
         return render_prompt(self.observation, self.history)
 
     def reply(self, text: str, *, cut_off: bool = False) -> str:

@@ -8,6 +8,7 @@ from anyio import CancelScope, to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import (
+    ChatMessageAssistant,
     ChatMessageSystem,
     ChatMessageTool,
     ChatMessageUser,
@@ -26,7 +27,11 @@ from ..server.core.family import Family
 from ..server.core.options import DEFAULT_DIFFICULTY, SCENARIO_VERSION
 from .selection import Selection, check_gradable, episode_name
 
-_MESSAGES = {"system": ChatMessageSystem, "user": ChatMessageUser}
+_MESSAGES = {
+    "system": ChatMessageSystem,
+    "user": ChatMessageUser,
+    "assistant": ChatMessageAssistant,
+}
 _SCORED = ("score", "reward", "progress", "perfect", "cut_off")
 _RESULT = "episode"  # the key in a sample's store
 

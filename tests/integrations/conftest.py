@@ -18,7 +18,7 @@ from api_contract_validator.agents.policies.players import Choice
 from api_contract_validator.agents.prompt import render_prompt
 from api_contract_validator.agents.reply import parse_reply
 from api_contract_validator.integrations.selection import Selection, episode_name
-from api_contract_validator.server import tools
+from api_contract_validator.server import catalogue, tools
 
 MISSES = [
     DONE,
@@ -73,11 +73,13 @@ class Script:
     def _write_replies(self, session, seen):
         opening, history = key_of(render_prompt(seen))[:2], []
         while not seen["done"]:
-            fresh = key_of(render_prompt(seen, history))
+            is_conversation = catalogue.rules_of(seen).needs_conversation
+            turn = (*opening, len(history))
+            fresh = turn if is_conversation else key_of(render_prompt(seen, history))
             rng = random.Random(str(fresh))
             text = rng.choice(WRAPPINGS) % json.dumps(some_action(rng, seen))
             text = rng.choice(NO_ACTIONS) if rng.random() < 0.1 else text
-            self.replies[fresh] = self.replies[(*opening, len(history))] = text
+            self.replies[fresh] = self.replies[turn] = text
             choice = Choice(parse_reply(text, seen["phase"]))
             seen = self._seen(session.ask("step", **action_of(choice)))
             history.append(record_step(choice, seen).exchange)

@@ -91,7 +91,7 @@ def test_every_family_has_a_task_that_pays_as_the_server_does(script, evaluate, 
     script.server.with_sandbox()
     chosen = []
     for family in catalogue.registry().families:
-        names = [task.name for task in family.tasks[: 1 if family.runs_code else None]]
+        names = [task.name for task in family.tasks[: None if family.generated else 1]]
         options = {"tasks": names, "difficulty": 1, "seeds": 2 if family.runs_code else 5}
         script.record(with_tools=with_tools, **options)
         chosen.append(TASKS[family.name](tools=with_tools, **options))

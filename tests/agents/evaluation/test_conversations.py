@@ -67,18 +67,22 @@ def assert_sound(requests):
 
 
 @pytest.mark.parametrize("form", ["conversation", "tools"])
-@pytest.mark.parametrize("task", catalogue.groups()["contract"])
-def test_flawless_play_earns_the_same_in_one_growing_conversation(infer, endpoint, task, form):
+@pytest.mark.parametrize("task", catalogue.groups()["contract"] + catalogue.groups()["workspace"])
+def test_flawless_play_earns_the_same_in_one_growing_conversation(
+    infer, endpoint, request, task, form
+):
+    if catalogue.needs_confinement(task):
+        request.getfixturevalue("sandbox")
     actions, seen = flawless(task)
     script(endpoint, [calling(endpoint, a) if form == "tools" else json.dumps(a) for a in actions])
     infer(run(task, form))
     assert detail()["rewards"] == [one["reward"] for one in seen[1:]]
     assert_sound(endpoint.requests)
-    for request, observation in zip(endpoint.requests, seen, strict=False):
-        shown = "\n".join(message["content"] or "" for message in request["messages"])
+    for sent, observation in zip(endpoint.requests, seen, strict=False):
+        shown = "\n".join(message["content"] or "" for message in sent["messages"])
         assert shown.count(observation["task_description"]) == 1
         assert catalogue.rules_of(observation).render(observation) in shown
-        assert observation["feedback"] in request["messages"][-1]["content"]
+        assert observation["feedback"] in sent["messages"][-1]["content"]
     offered = {tool["function"]["name"] for tool in endpoint.requests[0].get("tools", ())}
     assert offered >= {as_call(action)[0] for action in actions} if form == "tools" else not offered
 
