@@ -41,9 +41,9 @@ PINNED = {
         "trace_downstream_blast_radius": "6f903d1876da7ee1",
         "propose_backward_compat_fix": "f8ff125b7e9536a4",
         "multi_service_cascade_fix": "d0c9a5a260a6282a",
-        "review_pull_request": "5b4ea1d199dd3324",
-        "repair_incident": "1fd8d0454884efd8",
-        "ship_breaking_change": "9751f9bb5b06b486",
+        "review_pull_request": "d9420f666c029dbe",
+        "repair_incident": "02183ed0354e3b9f",
+        "ship_breaking_change": "b6c3fa3b381b8443",
     },
 }
 

@@ -53,7 +53,29 @@ def draw_company(
         # Sorted, since the order of drawing puts victims first.
         tuple(sorted(builder.modules, key=lambda module: (module.service, module.feature))),
         tuple(candidates),
+        _shared_views(candidates, level.shared_views, rng),
     )
+
+
+def _shared_views(
+    candidates: list[Candidate], count: int, rng: Draws
+) -> dict[Operation, Operation]:
+    """Pairs from two candidates, so that a change is never to both."""
+    unpaired = rng.shuffled(
+        [
+            (candidate, operation)
+            for candidate in candidates
+            for operation in candidate.operations
+            if operation.style is not Style.WRITE
+        ]
+    )
+    pairs: dict[Operation, Operation] = {}
+    while unpaired and len(pairs) < count:
+        candidate, borrower = unpaired.pop()
+        if lender := next((each for each in unpaired if each[0] is not candidate), None):
+            unpaired.remove(lender)
+            pairs[borrower] = lender[1]
+    return pairs
 
 
 def hops_that_lose_the_version(consumer: Consumer) -> list[Hop]:

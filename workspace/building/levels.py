@@ -44,6 +44,7 @@ class Level:
     # to be deployed, to pass the version number on.
     covers_hops: bool = False
     hops_to_deploy: int = 0
+    shared_views: int = 0  # how many pairs of the producer's operations share one
 
 
 _ANY = (ITEM, ITEM, LIST, PAGED, EVENT, EVENT, WRITE)
@@ -118,5 +119,6 @@ LEVELS = (
         rollback=True,
         covers_hops=True,
         hops_to_deploy=2,
+        shared_views=4,
     ),
 )

@@ -1,6 +1,7 @@
 """A company as the generator draws it: operations, the services between, and the consumers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ..changes import Change, Edge, Kind, Part, find
 from .idioms.guard import Guard
@@ -143,6 +144,8 @@ class Company:
     frozen: tuple[str, ...]
     modules: tuple[Module, ...]
     candidates: tuple[Candidate, ...]
+    # Operations that write their records with another's function, so an edit to it changes both.
+    borrows_view_from: Mapping[Operation, Operation] = field(default_factory=dict)
 
     @property
     def operations(self) -> list[Operation]:

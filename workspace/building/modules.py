@@ -14,6 +14,7 @@ from .idioms.reach import (
     CLIENT_LIBRARY,
     HOP_IDIOMS,
     PARSING_LIBRARY,
+    WITH_A_SIBLING,
     Between,
     Passing,
 )
@@ -78,6 +79,8 @@ class ModuleDrawer:
             return Writer(
                 service, feature, source, arrangement, call, send, guard, chance(rng, 0.5)
             )
+        while arrangement in WITH_A_SIBLING and (guard.wiring or guard.other_handler):
+            guard = self._idiom(GUARD_IDIOMS, style)
         use = self._idiom(USE_IDIOMS, style)
         reading = self._reading(style, may_miss_a_cent=use.may_miss_a_cent)
         while arrangement is PARSING_LIBRARY and not _suits_a_library(reading):

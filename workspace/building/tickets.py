@@ -82,8 +82,10 @@ def _contract(edges: Sequence[Edge]) -> str:
     """Edges with the same changes follow one another, and share their rules."""
     lines: list[str] = []
     for edge, following in zip(edges, [*edges[1:], None], strict=True):
-        lines.append(_PARTS[edge.part].format(address=edge.address, service=edge.service) + ":")
-        if following is None or following.changes is not edge.changes:
+        is_last = following is None or following.changes is not edge.changes
+        heading = _PARTS[edge.part].format(address=edge.address, service=edge.service)
+        lines.append(heading + (":" if is_last else ", and likewise"))
+        if is_last:
             lines += [*(f"- {rule}" for rule in _rules(edge)), ""]
     return "\n".join(lines).strip()
 

@@ -131,15 +131,21 @@ def _draw(asked: _Asked, material: Material, rng: RandomSource) -> generator.Dra
     # A fix's outline is this one with a few more lines, for which it has ample room.
     for graph in drawn.possible_graphs() if asked.difficulty == 1 else ():
         require_brief(prompt.outline_graph(graph, for_fix=False), TRACING.outline_tokens or 0)
+    if asked.difficulty == len(LEVELS):  # Only these can pass the limit on a whole prompt.
+        _require_short(drawn)
     return drawn
+
+
+def _require_short(drawn: generator.Draw) -> None:
+    # v1 stands in for v2, or the limit would favour some releases.
+    size = len(to_json({**drawn.graph, "producer_spec_v2": drawn.graph["producer_spec_v1"]}))
+    require(size <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
 
 
 def _draw_from_document(asked: _Asked, material: Material, rng: RandomSource) -> Incident:
     """A document is as wordy as it is, so only the limit on a whole prompt holds for it."""
     drawn = asked.draw(material, rng)
-    # v1 stands in for v2, or the limit would favour some releases.
-    size = len(to_json({**drawn.graph, "producer_spec_v2": drawn.graph["producer_spec_v1"]}))
-    require(size <= _MAX_GRAPH_BYTES, "its names and schemas are too long")
+    _require_short(drawn)
     # It may hold schemas that the remembered verdicts do not cover. And where its fields have no
     # descriptions, the engine may take a rename for a removal, which the planned fix cannot mend.
     incident = Incident.from_scratch(drawn.graph, drawn.constraints)

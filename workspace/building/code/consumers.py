@@ -1,10 +1,18 @@
 """The modules that make outcomes: readers, with their libraries, and writers."""
 
+from dataclasses import replace
+
 from ...changes import AUTOMATIC
 from ...traffic import Route, Subject, Wave
 from ..idioms.guard import Guard
 from ..idioms.idiom import LISTS, MESSAGES
-from ..idioms.reach import CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER
+from ..idioms.reach import (
+    CLIENT_LIBRARY,
+    PARSING_LIBRARY,
+    STORED_FOR_A_SIBLING,
+    STORING,
+    WITH_A_SIBLING,
+)
 from ..model import Company, Reader, Writer
 from ..operations import REQUIRED_FIELD
 from .adapters import adapter
@@ -26,6 +34,25 @@ _ROW = """
         $guarded
         return row
 """
+_ONLY_LOGS = 'log.debug("$Noun %s has %s", $record["id"], $record.get("$key"))'
+_INSTALL = """
+    def install():
+        plain = $feature._row
+
+        async def extended($record):
+            row = await plain($record)
+            $guarded
+            return row
+
+        $feature._row = extended
+"""
+_SIBLINGS = {
+    **{"preview": "badges", "lookup": "insights", "card": "compliance", "receipt": "extras"},
+    **{"notice": "labels", "certificate": "seals", "digest": "highlights", "overview": "totals"},
+    **{"report": "footnotes", "board": "widgets", "briefing": "remarks", "roundup": "figures"},
+    **{"intake": "ledger", "alerts": "escalations", "postings": "accruals", "reminders": "nudges"},
+    **{"tracking": "timeline", "followups": "outreach"},
+}
 _FETCH = """
     async def $function($parameter):
         $call
@@ -107,6 +134,9 @@ def write_reader(company: Company, reader: Reader, adapted: bool) -> Written:
         parse_top, read = "", fill(f"$value = {reader.library}.read_$value($record)", names)
     guard_top, guarded = _guarded(reader.guard, names, read, fill(reader.use.code, names))
     blocks = [parse_top, fill(reader.use.top, names), reader.guard.constant, guard_top]
+    if reader.arrangement in WITH_A_SIBLING:
+        _add_sibling(company, reader, names, written, blocks, guarded)
+        blocks, guarded = [], fill(_ONLY_LOGS, names)
     blocks.append(fill(_ROW, names, guarded=guarded))
 
     if style in MESSAGES:
@@ -175,6 +205,24 @@ def _add_library(
     written.files[f"libs/{reader.library}/__init__.py"] = module(about, blocks, imports or ())
 
 
+def _add_sibling(
+    company: Company, reader: Reader, names: Names, written: Written, top: list[str], guarded: str
+) -> None:
+    """A second module of the service, which does with the field what the reader's idioms say."""
+    sibling = replace(reader, feature=_SIBLINGS[reader.feature])
+    if reader.arrangement is STORED_FOR_A_SIBLING:
+        route = _route(sibling, {**names, "feature": sibling.feature}, written, "_load")
+        blocks, imports = [fill(_ROW, names, guarded=guarded), fill(_LOAD, names), route], []
+    else:
+        written.wiring.append(f"{sibling.feature}.install()")
+        blocks, imports = (
+            [fill(_INSTALL, names, guarded=guarded)],
+            [f"from . import {reader.feature}"],
+        )
+    about = f"{sibling.feature.capitalize()} for {_nouns(company)}."
+    written.files[path_of(sibling)] = module(about, [*top, *blocks], imports)
+
+
 def _fetch(reader: Reader, names: Names, function: str, adapted: bool) -> list[str]:
     assert reader.call
     get = f"{'compat' if adapted else 'http'}.get({names['target']}, {names['path']}"
@@ -188,7 +236,7 @@ def _receiver(reader: Reader, names: Names, written: Written, adapted: bool) -> 
         wire_receiver(reader, written, names, function)
     parts = receiving(reader, names, adapted)
     other = [fill(_SAMPLE, names, **parts)] if reader.guard.other_handler else []
-    if reader.arrangement is STORED_FOR_LATER:
+    if reader.arrangement in STORING:
         route = _route(reader, names, written, "_load")
         return [fill(_STORE, names, **parts), fill(_LOAD, names), route, *other]
     assert reader.effect
@@ -200,7 +248,7 @@ def _route(reader: Reader, names: Names, written: Written, fetch: str) -> str:
     method, finish = "GET", "return result"
     if reader.effect:
         method, finish = "POST", fill(_EFFECTS[reader.effect], names) + '\nreturn {"done": True}'
-    is_later = reader.source.is_stored or reader.arrangement is STORED_FOR_LATER
+    is_later = reader.source.is_stored or reader.arrangement in STORING
     wave = Wave.LATER if is_later else Wave.ACTIVITY
     subject = Subject.GROUPS if reader.gather else Subject.SAMPLES_AND_UNKNOWN
     parameter = names["group"] if reader.gather else f"{names['record']}_id"

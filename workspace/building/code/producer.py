@@ -34,6 +34,7 @@ class Form:
     # These two are for the reference solution. Each keeps the old module beside the new one.
     old_for: tuple[str, ...] = ()  # the frozen services that are still sent the old form
     takes_old_requests: bool = False
+    has_own_view: bool = False  # even if the old module borrowed one
 
 
 _RECORDS = '''
@@ -161,6 +162,10 @@ def write_operation(company: Company, operation: Operation, form: Form) -> Writt
     if form.old_for or form.takes_old_requests:
         legacy = _operation_module(company, operation, Form())
         written.files[_path(company, f"{feature}_legacy")] = legacy
+    for borrower, lender in company.borrows_view_from.items():
+        if lender is operation and form.is_new:
+            own = _operation_module(company, borrower, Form(has_own_view=True))
+            written.files[_path(company, borrower.feature)] = own
     if style in MESSAGES:
         path = f"/announcements/{feature}/{{id}}"
         public = path.replace("{id}", "{}")
@@ -199,7 +204,11 @@ def _operation_module(company: Company, operation: Operation, form: Form) -> str
         blocks += _write(company, changes, names)
     else:
         imports.append("from . import records")
-        blocks.append(fill(_VIEW, names, assign=_assignment(company, changes)))
+        lender = company.borrows_view_from.get(operation)
+        if lender and not (form.is_new or form.has_own_view):
+            imports.append(f"from .{lender.feature} import view")
+        else:
+            blocks.append(fill(_VIEW, names, assign=_assignment(company, changes)))
         blocks.append(_read(operation.style, changes, names, bool(form.old_for)))
     about = {
         Style.EVENT: "Publish {address}.",

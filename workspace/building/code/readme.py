@@ -33,7 +33,7 @@ _README = """
     | `$credit` | Whole cents, above zero. It is absent when there is none. |
     | `$status` | One of $statuses |
     | `$automatic` | Whether the system set that status, and not a person |
-    | `$time` | An ISO time in whole seconds, ending in `+00:00`. In a request it has no offset. |
+    | `$time` | An ISO time in UTC, in whole seconds. It ends in `+00:00`, except in a request. |
 
     ## Outcomes
 
@@ -58,8 +58,8 @@ _README = """
     - $nouns with amounts of $low cents and of $high, none of them a whole number of dollars;
     - $nouns with and without `$credit`, and with times early and late in the day;
     - $statusCover
-    - a list of $large $nouns, and one of $small. The first of one has `$credit`, and the
-      first of the other has none;
+    - on each route that reads a list, one of $large $nouns and one of $small. The first
+      of one has `$credit`, and the first of the other has none;
     - an unknown id, on each route that reads one $noun.
 
     ## Versions

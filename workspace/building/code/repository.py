@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files as package_files
+from pathlib import Path
 
 from ... import infra
 from ...traffic import CLASSES, Traffic
@@ -73,7 +74,8 @@ def _infra_files() -> Mapping[str, str]:
 def _service(name: str, about: str, frozen: bool, parts: Mapping[str, Written]) -> dict[str, str]:
     files = {path: text for part in parts.values() for path, text in part.files.items()}
     wiring = [line for part in parts.values() for line in part.wiring]
-    files[f"services/{name}/app.py"] = _app(name, about, sorted(parts), wiring)
+    modules = [Path(path).stem for path in files if path.startswith("services/")]
+    files[f"services/{name}/app.py"] = _app(name, about, sorted(modules), wiring)
     settings = {key: value for part in parts.values() for key, value in part.settings.items()}
     lines = [
         f"name: {name}",

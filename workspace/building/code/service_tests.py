@@ -7,7 +7,7 @@ from ....contracts.model import Json
 from ...changes import AUTOMATIC, Part, new_record, new_response
 from ...traffic import record
 from ..idioms.idiom import LISTS, MESSAGES, Style
-from ..idioms.reach import ADDRESSINGS, CLIENT_LIBRARY, STORED_FOR_LATER, Between
+from ..idioms.reach import ADDRESSINGS, CLIENT_LIBRARY, STORING, Between
 from ..model import Company, Hop, Module, Operation, Reader, Source, Writer
 from ..vocabulary import FieldType
 from .parts import begin
@@ -131,5 +131,5 @@ def _check_consumer(company: Company, each: Hop | Reader, sample: Json) -> str:
     path = f"/{each.feature}/{sample[company.vocabulary.shape.group] if style in LISTS else id}"
     if not each.effect:
         return f'assert "{id}" in service.get("{path}").text'
-    is_called = style not in MESSAGES or each.arrangement is STORED_FOR_LATER
+    is_called = style not in MESSAGES or each.arrangement in STORING
     return f'service.post("{path}")\n' * is_called + f'assert "{id}" in str(service.effects)'

@@ -29,7 +29,7 @@ _IMPORTS = (
     {"infra": ("clock", "config", "effects", "http", "queue", "store")},
 )
 _NAME_USED = re.compile(
-    r"\b(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
+    r"(?<![\w.])(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
     r"|(UTC(?=[),])|Request(?=\))|(?:Counter|Field)(?=\()|asdict|dataclass|datetime|timedelta"
     r"|timezone|Decimal|itemgetter|Literal|FastAPI|HTTPException|BaseModel|ConfigDict"
     r"|ValidationError|AliasChoices|suppress)\b)"

@@ -19,7 +19,12 @@ ADDRESS_FROM_PARTS = Idiom(name="address_from_parts", styles=NAMED_IN_SETTINGS.s
 STALE_DEFAULT = Idiom(name="stale_default", styles=NAMED_IN_SETTINGS.styles, level=4, weight=1.5)
 # How a module names its source. These are all that a service in between may have.
 ADDRESSINGS = (DIRECT, NAMED_IN_SETTINGS, ADDRESS_FROM_PARTS, STALE_DEFAULT)
-ARRANGEMENTS = (*ADDRESSINGS, CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER)
+# In these two the module that takes the records only logs the field, and another module uses it.
+STORED_FOR_A_SIBLING = Idiom(name="stored_for_a_sibling", styles=MESSAGES, level=5, weight=2)
+EXTENDED_BY_A_SIBLING = Idiom(name="extended_by_a_sibling", styles=READS, level=5, weight=1.5)
+WITH_A_SIBLING = (STORED_FOR_A_SIBLING, EXTENDED_BY_A_SIBLING)
+STORING = (STORED_FOR_LATER, STORED_FOR_A_SIBLING)
+ARRANGEMENTS = (*ADDRESSINGS, CLIENT_LIBRARY, PARSING_LIBRARY, STORED_FOR_LATER, *WITH_A_SIBLING)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
