@@ -1,41 +1,45 @@
-"""Time `contract-guardian check` on a large document and a changed copy, beside api-smart-diff.
+"""Time `contract-guardian check` on the largest real releases, and on ever wider changes.
 
     npm install --prefix /tmp/rival api-smart-diff@1.0.6
-    python benchmarks/check_speed.py DOCUMENT.json --rival /tmp/rival
+    python benchmarks/check_speed.py "$CORPUS_DIR/large" --rival /tmp/rival
 
-Each run is a whole process, and the tools take turns. The figure is CPU time, which other work on
-the machine disturbs less than elapsed time. Exits with 1 if a target is missed.
+Each folder of the first argument holds a gzipped `base.*` and `revision.*`. Each run on a release
+is a whole process, and the tools take turns. The figure is CPU time, which other work on the
+machine disturbs less than elapsed time. Exits with 1 if a target is missed.
 """
 
 import argparse
+import gzip
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from statistics import median
-from typing import Any
 
-SPEED_UP = 3
-MEMORY_MB = 500
-COPIES, GROWTH = 10, 12
-EDITED_SHARE = 0.25  # of the document's object schemas
-METHODS = ("get", "put", "post", "delete", "patch")
+import yaml
+from harness import print_table, verdict
+
+from api_contract_validator.contracts.check import check
+
+OVER_ITSELF, MEMORY_MB, SPEED_UP, GROWTH = 3, 1500, 10, 12
 
 RIVAL = """
 const { apiCompare } = require("api-smart-diff");
 const read = (path) => JSON.parse(require("fs").readFileSync(path, "utf8"));
-const { diffs } = apiCompare(read(process.argv[1]), read(process.argv[2]));
-console.log(JSON.stringify({ changes: diffs.map(({ path, type }) => ({ path, type })) }));
+console.log(apiCompare(read(process.argv[1]), read(process.argv[2])).diffs.length);
 """
 # A child's peak memory starts at its parent's, so a small process starts each one.
 METER = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:])
+limit = int(sys.argv[1])
+subprocess.run(
+    sys.argv[2:], preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
 """
@@ -45,108 +49,129 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
 class Run:
     seconds: float
     megabytes: float
-    changes: int
+    finished: bool
 
 
-def objects_in(node: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(node, dict) and node.get("type") == "object" and node.get("properties"):
-        yield node
-    if isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from objects_in(child)
-
-
-def changed(document: Any) -> Any:
-    """A copy with properties removed, retyped, required and added, and a path removed."""
-    copy, rng = json.loads(json.dumps(document)), Random(0)
-    objects = list(objects_in(copy))
-    for index, schema in enumerate(rng.sample(objects, round(EDITED_SHARE * len(objects)))):
-        name = rng.choice(list(schema["properties"]))
-        match index % 4:
-            case 0:
-                del schema["properties"][name]
-            case 1:
-                schema["properties"][name] = {"type": "array", "items": {"type": "integer"}}
-            case 2:
-                schema["required"] = sorted({*schema.get("required", ()), name})
-            case 3:
-                schema["properties"]["tenant"] = {"type": "string"}
-    del copy["paths"][rng.choice(list(copy["paths"]))]
-    return copy
-
-
-def multiplied(document: Any) -> Any:
-    """Each operation several times. Each copy has its own schemas, so that no work is shared."""
-    paths, schemas, text = {}, {}, json.dumps(document)
-    for n in range(COPIES):
-        copy = json.loads(text.replace("#/components/schemas/", f"#/components/schemas/c{n}."))
-        paths |= {f"/c{n}{path}": item for path, item in copy["paths"].items()}
-        schemas |= {f"c{n}.{name}": s for name, s in copy["components"]["schemas"].items()}
-    return copy | {"paths": paths, "components": copy["components"] | {"schemas": schemas}}
-
-
-def measure(command: list[str], rival: Path) -> Run:
+def measure(command: list[object], rival: Path, limit: int) -> Run:
     result = subprocess.run(
-        [sys.executable, "-c", METER, *command],
+        [sys.executable, "-c", METER, *map(str, (limit, *command))],
         env=os.environ | {"NODE_PATH": str(rival / "node_modules")},
         capture_output=True,
         text=True,
         check=True,
     )
-    if not result.stdout:
-        sys.exit(f"{command[0]} failed:\n{result.stderr}")
     seconds, peak = map(float, result.stderr.split()[-2:])
     peak *= 1 if sys.platform == "darwin" else 1024
-    return Run(seconds, peak / 1e6, len(json.loads(result.stdout)["changes"]))
+    return Run(seconds, peak / 1e6, bool(result.stdout))
 
 
-def save_pair(folder: str, name: str, pair: list[Any]) -> list[str]:
-    paths = [Path(folder, f"{name}-{version}.json") for version in ("base", "revision")]
-    for path, document in zip(paths, pair, strict=True):
-        path.write_text(json.dumps(document, indent=2), encoding="utf-8")
-    return [*map(str, paths)]
+def unpack(packed: Path, folder: Path) -> tuple[Path, Path]:
+    """The document as it was published, and as JSON for api-smart-diff, which reads no files."""
+    path = folder / packed.stem
+    path.write_bytes(text := gzip.decompress(packed.read_bytes()))
+    if path.suffix != ".json":
+        data = yaml.load(text, yaml.CSafeLoader)
+        path.with_suffix(".json").write_text(json.dumps(data, default=str))
+    return path, path.with_suffix(".json")
+
+
+def time_release(release: Path, options: argparse.Namespace) -> list[str]:
+    ours = [sys.executable, "-m", "api_contract_validator.cli", "check", "--format", "json"]
+    with tempfile.TemporaryDirectory() as folder:
+        (base, base_json), (revision, revision_json) = (
+            unpack(next(release.glob(f"{name}.*")), Path(folder)) for name in ("base", "revision")
+        )
+
+        def run(*command: object) -> Run:
+            return measure(list(command), options.rival, options.limit)
+
+        rounds = [
+            (run(*ours, base, revision), run(*ours, base, base)) for _ in range(options.rounds)
+        ]
+        rival = run("node", "-e", RIVAL, base_json, revision_json)
+    if not all(each.finished for pair in rounds for each in pair):
+        sys.exit(f"check failed on {release.name}.")
+    changed, same = (median(each.seconds for each in runs) for runs in zip(*rounds, strict=True))
+    memory, speed_up = max(pair[0].megabytes for pair in rounds), rival.seconds / changed
+    met = changed <= OVER_ITSELF * same and memory < MEMORY_MB
+    return [
+        release.name,
+        f"{changed:.1f}",
+        f"{changed / same:.2f}",
+        f"{memory:.0f}",
+        f"{rival.seconds:.1f}" if rival.finished else f"unfinished after {rival.seconds:.0f}",
+        f"{speed_up:.1f}" if rival.finished else "-",
+        verdict(met and (speed_up >= SPEED_UP or not rival.finished)),
+    ]
+
+
+def record(properties: dict[str, object]) -> dict[str, object]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def retyped(count: int, is_new: bool) -> object:
+    return record({f"field_{n}": {"type": "integer" if is_new else "string"} for n in range(count)})
+
+
+def renamed(count: int, is_new: bool) -> object:
+    return record({f"field_{n}{'_code' * is_new}": {"type": "string"} for n in range(count)})
+
+
+def branches(count: int, is_new: bool) -> object:
+    size = {"type": "string", "maxLength": 5 if is_new else 9}
+    return {"oneOf": [record({"kind": {"const": f"k{n}"}, "size": size}) for n in range(count)]}
+
+
+def unions(count: int, is_new: bool) -> object:
+    value = {"type": "integer" if is_new else "string"}
+    sides = ("left", "right")
+    return {
+        "allOf": [{"oneOf": [record({f"{s}_{n}": value}) for s in sides]} for n in range(count)]
+    }
+
+
+def time_growth(name: str, schema: Callable[[int, bool], object], count: int) -> list[str]:
+    def seconds(size: int) -> float:
+        pair = []
+        for is_new in (False, True):
+            body = {"content": {"application/json": {"schema": schema(size, is_new)}}}
+            post = {"requestBody": body, "responses": {"200": {"description": "OK", **body}}}
+            pair.append({"openapi": "3.1.0", "paths": {"/things": {"post": post}}})
+        start = time.process_time()
+        if len(check(*pair).changes) < size:
+            sys.exit(f"check missed some of {size} {name}.")
+        return time.process_time() - start
+
+    small, large = map(
+        median, zip(*[(seconds(count), seconds(10 * count)) for _ in range(3)], strict=True)
+    )
+    figures = f"{small:.3f}", f"{large:.3f}", f"{large / small:.1f}"
+    return [f"{count} {name}", *figures, verdict(large <= GROWTH * small)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("document", type=Path, help="an OpenAPI 3 document in JSON")
-    parser.add_argument("--rival", type=Path, required=True, help="where api-smart-diff is")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("releases", type=Path, nargs="?", help="without it, only growth is timed")
+    parser.add_argument("--rival", type=Path, default=Path(), help="where api-smart-diff is")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--limit", type=int, default=120, help="CPU seconds for one run")
     options = parser.parse_args()
-    base = json.loads(options.document.read_bytes())
-    pair = [base, changed(base)]
-    ours = [sys.executable, "-m", "api_contract_validator.cli", "check", "--format", "json"]
-    with tempfile.TemporaryDirectory() as folder:
-        once = save_pair(folder, "once", pair)
-        commands = {
-            "api-smart-diff": ["node", "-e", RIVAL, *once],
-            "check": [*ours, *once],
-            f"check, {COPIES} copies": [
-                *ours,
-                *save_pair(folder, "many", [*map(multiplied, pair)]),
-            ],
-        }
-        rounds = [
-            [measure(command, options.rival) for command in commands.values()]
-            for _ in range(options.rounds)
-        ]
-    rival, single, many = results = [
-        Run(median(r.seconds for r in runs), max(r.megabytes for r in runs), runs[0].changes)
-        for runs in zip(*rounds, strict=True)
+    if options.releases and not (options.rival / "node_modules" / "api-smart-diff").is_dir():
+        parser.error(f"api-smart-diff is not installed in {options.rival}")
+
+    rows = [
+        time_growth("retyped fields", retyped, 200),
+        time_growth("renamed fields", renamed, 50),
+        time_growth("edited branches", branches, 50),
+        time_growth("two-way unions in an allOf", unions, 8),
     ]
-    operations = sum(method in item for item in base["paths"].values() for method in METHODS)
-    print(f"{options.document.name}: {operations} operations, median of {options.rounds} rounds")
-    for name, run in zip(commands, results, strict=True):
-        print(f"{name:20}{run.seconds:7.2f} s CPU{run.megabytes:7.0f} MB{run.changes:7} changes")
-    speed_up, growth = rival.seconds / single.seconds, many.seconds / single.seconds
-    targets = {
-        f"{speed_up:.1f} times faster; the target is {SPEED_UP}": speed_up >= SPEED_UP,
-        f"{single.megabytes:.0f} MB; the limit is {MEMORY_MB}": single.megabytes < MEMORY_MB,
-        f"{growth:.1f} times the time for {COPIES} copies; the limit is {GROWTH}": growth <= GROWTH,
-    }
-    for line, met in targets.items():
-        print("met   " if met else "MISSED", line)
-    sys.exit(not all(targets.values()))
+    print_table(["Change", "CPU s", "Ten times as many", "Ratio", f"At most {GROWTH}"], rows)
+    if options.releases:
+        timed = [time_release(each, options) for each in sorted(options.releases.iterdir())]
+        heading = ["Release", "CPU s", "Over itself", "MB", "api-smart-diff, CPU s", "Speed-up", ""]
+        print_table(heading, timed)
+        rows += timed
+    sys.exit(any(row[-1] != verdict(True) for row in rows))
 
 
 if __name__ == "__main__":

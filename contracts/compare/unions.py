@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..model import Schema
+from ..schema.schemas import Branch
 from .changes import Claim, Edge, Finding, Pair
 from .equality import SchemaEquality
 from .overlaps import overlap_findings
@@ -29,7 +30,15 @@ def union_differences(
             old, new = _unmapped(old, versions.old), _unmapped(new, versions.new)
         branch = label(olds[i] if len(olds) > 1 else news[j], "the branch") if pairing.split else ""
         yield Edge(old, new, branch=branch)
-    yield from overlap_findings(olds, news, pairing, family, versions)
+    # What is written beside a union holds for all of its branches, and so makes none overlap.
+    kept = all(_is_written_alike(olds[i], news[j], same) for i, j in pairing.pairs)
+    if not (kept and len(olds) == len(news) == len(pairing.pairs)):
+        yield from overlap_findings(olds, news, pairing, family, versions)
+
+
+def _is_written_alike(old: Branch, new: Branch, same: SchemaEquality) -> bool:
+    alike = (len(old.choices), len(old.options)) == (len(new.choices), len(new.options))
+    return alike and all(map(same, old.options, new.options))
 
 
 def _unmapped(branch: Schema, version: Version) -> Schema:

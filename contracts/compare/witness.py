@@ -20,6 +20,9 @@ from .sampling import Values
 from .versions import FAMILIES, Version, Versions
 
 _TRIES = 9  # at building a valid whole around a value
+# Some bodies admit no value at all, as when one branch of a `oneOf` matches everything. Once so
+# many searches in a body have found no valid whole, each later one tries only the plainest.
+_MAX_FRUITLESS = 2
 _MAX_PROBES = 60
 _WIDE = 100  # required properties
 _FACTOR_WIDTH = 4  # A union costs about as much to satisfy as this many properties.
@@ -38,6 +41,7 @@ class Prover:
         self._values = Values(versions.old), Values(versions.new)
         self._found: dict[int, tuple[Claim, Iterator[Json]]] = {}
         self._spent: Counter[int] = Counter()  # by the id of a wide schema
+        self._fruitless: Counter[int] = Counter()  # by the id of a root
 
     def prove(
         self, claim: Claim, accepted_by: VersionName, roots: Pair, route: Sequence[Edge] | None
@@ -55,7 +59,8 @@ class Prover:
         fallback: Witness | None = Witness(part, accepted_by, whole=False)
         if route is None or any(edge.detached for edge in route) or self._is_costly(route, side):
             return fallback
-        for attempt in range(_TRIES):
+        root = id(roots[side])
+        for attempt in range(_TRIES if self._fruitless[root] < _MAX_FRUITLESS else 1):
             part = next(parts, part) if attempt else part
             with suppress(NoExample):
                 whole = values.around(route, side, part, attempt)
@@ -63,6 +68,7 @@ class Prover:
                     if not theirs.accepts(roots[1 - side], whole):
                         return Witness(whole, accepted_by, whole=True)
                     fallback = None  # another branch of a union on the way admits it
+        self._fruitless[root] += fallback is not None
         return fallback
 
     def _is_costly(self, route: Sequence[Edge], side: int) -> bool:

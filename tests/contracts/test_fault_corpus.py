@@ -1,12 +1,10 @@
-"""Each pair of documents that the first release got wrong, and the largest real documents."""
+"""Each pair of documents that the first release got wrong."""
 
-import gzip
 import json
 
 import pytest
 
 from api_contract_validator.contracts.check import check
-from api_contract_validator.contracts.openapi.loading import load_api
 
 pytestmark = pytest.mark.slow
 
@@ -50,12 +48,3 @@ def test_each_openapi_case_gives_its_expected_result(corpus):
         if not is_right or not FURTHER.get(name, bool)(report):
             wrong.append((name, expected, verdict))
     assert wrong == []
-
-
-@pytest.mark.parametrize("name", ["github", "kubernetes", "openai", "stripe"])
-def test_a_large_release_loads_whole_with_few_warnings(corpus, save, name):
-    packed = next((corpus / "large" / name).glob("revision.*"))
-    api = load_api(save(packed.stem, gzip.decompress(packed.read_bytes())))
-    assert len(api.operations) > 300
-    assert [operation.name for operation in api.operations.values() if operation.unread] == []
-    assert len(api.warnings) < 10

@@ -259,3 +259,14 @@ def test_what_breaks_senders_is_never_safe_for_readers_when_undone():
     for rule in RULES.values():
         if rule.request == B and rule.kind not in exempt:
             assert RULES[rule.mirror].response != S, rule.kind
+
+
+def test_an_edit_beside_a_union_makes_no_branches_overlap():
+    def analysis(*languages):
+        either = [{"required": ["repositories"]}, {"required": ["owners"]}]
+        lists = {"repositories": array(STRING), "owners": array(STRING)}
+        return document(takes(obj({"language": enum(*languages)}, lists, oneOf=either)))
+
+    assert found(analysis("go", "ruby"), analysis("go", "ruby", "rust")) == [
+        ("enum-value-added", S)
+    ]
