@@ -9,6 +9,7 @@ machine disturbs less than elapsed time. Exits with 1 if a target is missed.
 """
 
 import argparse
+import gc
 import gzip
 import json
 import os
@@ -137,6 +138,7 @@ def time_growth(name: str, schema: Callable[[int, bool], object], count: int) ->
             body = {"content": {"application/json": {"schema": schema(size, is_new)}}}
             post = {"requestBody": body, "responses": {"200": {"description": "OK", **body}}}
             pair.append({"openapi": "3.1.0", "paths": {"/things": {"post": post}}})
+        gc.collect()
         start = time.process_time()
         if len(check(*pair).changes) < size:
             sys.exit(f"check missed some of {size} {name}.")
@@ -159,6 +161,7 @@ def main() -> None:
     if options.releases and not (options.rival / "node_modules" / "api-smart-diff").is_dir():
         parser.error(f"api-smart-diff is not installed in {options.rival}")
 
+    gc.set_threshold(200_000)  # as the command does
     rows = [
         time_growth("retyped fields", retyped, 200),
         time_growth("renamed fields", renamed, 50),

@@ -41,9 +41,9 @@ PINNED = {
         "trace_downstream_blast_radius": "6f903d1876da7ee1",
         "propose_backward_compat_fix": "f8ff125b7e9536a4",
         "multi_service_cascade_fix": "d0c9a5a260a6282a",
-        "review_pull_request": "d9420f666c029dbe",
-        "repair_incident": "02183ed0354e3b9f",
-        "ship_breaking_change": "b6c3fa3b381b8443",
+        "review_pull_request": "328a957319e22558",
+        "repair_incident": "83df21229b9dc020",
+        "ship_breaking_change": "5bd8b03b3845a8db",
     },
 }
 

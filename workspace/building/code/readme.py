@@ -57,7 +57,7 @@ _README = """
 
     - $nouns with amounts of $low cents and of $high, none of them a whole number of dollars;
     - $nouns with and without `$credit`, and with times early and late in the day;
-    - $statusCover
+    - on each route, $statusCover
     - on each route that reads a list, one of $large $nouns and one of $small. The first
       of one has `$credit`, and the first of the other has none;
     - an unknown id, on each route that reads one $noun.
@@ -81,9 +81,9 @@ _README = """
     route or topic may serve on the way, but must carry nothing at the goal. What the ticket does
     not list may be in any form. Tests are not judged.
 
-    The repair of an incident is judged by its end state alone. The queues start empty, and the
-    stores hold what services wrote before the change, which must still be read rightly. They hold
-    nothing that the broken system wrote.
+    A repair must keep that goal too. It is judged by its end state alone. The queues start empty,
+    and the stores hold what services wrote before the change, which must still be read rightly.
+    They hold nothing that the broken system wrote.
 
     Any other deploy is played out, and one wrong outcome at any stage is an incident:
 

@@ -11,6 +11,7 @@ from ...traffic import CLASSES, Traffic
 from ..levels import Level
 from ..model import Company, Hop, Module, Reader
 from ..vocabulary import FieldType
+from .addresses import catalog
 from .consumers import write_reader, write_writer
 from .hops import write_hop
 from .parts import Written
@@ -34,7 +35,7 @@ def write_repository(company: Company, level: Level) -> Repository:
     parts = {"records": write_records(company)}
     parts |= {each.feature: write_operation(company, each, Form()) for each in company.operations}
     about = f"Owns the {vocabulary.plural.replace('-', ' ')}."
-    files = {"README.md": readme(company, level), **_infra_files()}
+    files = {"README.md": readme(company, level), **_infra_files(), **catalog(company)}
     files |= _service(vocabulary.producer, about, False, parts)
     files[tests_path(vocabulary.producer)] = producer_tests(company, (), sample)
     routes = [route for part in parts.values() for route in part.routes]

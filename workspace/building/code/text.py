@@ -19,6 +19,7 @@ _IMPORTS = (
         "dataclasses": ("asdict", "dataclass"),
         "datetime": ("UTC", "datetime", "timedelta", "timezone"),
         "decimal": ("Decimal",),
+        "enum": ("StrEnum", "auto"),
         "operator": ("itemgetter",),
         "typing": ("Literal",),
     },
@@ -26,13 +27,13 @@ _IMPORTS = (
         "fastapi": ("FastAPI", "HTTPException", "Request"),
         "pydantic": ("AliasChoices", "BaseModel", "ConfigDict", "Field", "ValidationError"),
     },
-    {"infra": ("clock", "config", "effects", "http", "queue", "store")},
+    {"infra": ("clock", "config", "effects", "http", "queue", "store"), "libs.catalog": ("Name",)},
 )
 _NAME_USED = re.compile(
     r"(?<![\w.])(?:(json|log|clock|config|effects|http|queue|store|settings)(?=\.\w+[(), ]|\[)"
     r"|(UTC(?=[),])|Request(?=\))|(?:Counter|Field)(?=\()|asdict|dataclass|datetime|timedelta"
     r"|timezone|Decimal|itemgetter|Literal|FastAPI|HTTPException|BaseModel|ConfigDict"
-    r"|ValidationError|AliasChoices|suppress)\b)"
+    r"|ValidationError|AliasChoices|suppress|StrEnum|auto(?=\()|Name(?=\.[A-Z]))\b)"
 )
 
 

@@ -17,8 +17,11 @@ PARSING_LIBRARY = Idiom(name="parsing_library", styles=READS, level=2)
 STORED_FOR_LATER = Idiom(name="stored_for_later", styles=MESSAGES, level=4)
 ADDRESS_FROM_PARTS = Idiom(name="address_from_parts", styles=NAMED_IN_SETTINGS.styles, level=4)
 STALE_DEFAULT = Idiom(name="stale_default", styles=NAMED_IN_SETTINGS.styles, level=4, weight=1.5)
+NAMED_BY_AN_ENUM = Idiom(
+    name="named_by_an_enum", styles=NAMED_IN_SETTINGS.styles, level=5, weight=2
+)
 # How a module names its source. These are all that a service in between may have.
-ADDRESSINGS = (DIRECT, NAMED_IN_SETTINGS, ADDRESS_FROM_PARTS, STALE_DEFAULT)
+ADDRESSINGS = (DIRECT, NAMED_IN_SETTINGS, ADDRESS_FROM_PARTS, STALE_DEFAULT, NAMED_BY_AN_ENUM)
 # In these two the module that takes the records only logs the field, and another module uses it.
 STORED_FOR_A_SIBLING = Idiom(name="stored_for_a_sibling", styles=MESSAGES, level=5, weight=2)
 EXTENDED_BY_A_SIBLING = Idiom(name="extended_by_a_sibling", styles=READS, level=5, weight=1.5)
