@@ -4,10 +4,13 @@ The target is at most twelve times the time. Scenarios this large would not fit 
 generators' size limits are lifted here.
 """
 
+import json
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 from api_contract_validator.agents.oracle import oracle_plan
@@ -16,6 +19,7 @@ from api_contract_validator.server.core.episode import Episode, begin
 from api_contract_validator.server.core.options import ResetOptions
 from api_contract_validator.server.domains.business import domain_material
 from api_contract_validator.server.domains.domain_files import domains
+from api_contract_validator.server.domains.library import read_library
 from api_contract_validator.server.domains.templates import Material, Template
 from api_contract_validator.server.families import incidents
 from api_contract_validator.server.service_graph import generator
@@ -111,11 +115,30 @@ def oracle_actions(episode: Episode) -> Iterator[dict[str, object]]:
             yield action
 
 
+def enum_values(scale: int) -> float:
+    """Seconds to load a user's document, and to find out which tasks it supports."""
+    values = {"type": "string", "enum": [f"code_{n}" for n in range(1000 * scale)]}
+    fields = {f"count_{n}": {"type": "integer", "minimum": 0, "maximum": 9} for n in range(20)}
+    schema = {"type": "object", "properties": {"code": values, **fields}}
+    body = {"content": {"application/json": {"schema": schema}}}
+    item = {"post": {"requestBody": body, "responses": {"200": {"description": "OK", **body}}}}
+    rounds = []
+    with tempfile.TemporaryDirectory() as folder:
+        document = {"openapi": "3.1.0", "paths": {"/a": item, "/b": item}}
+        Path(folder, "codes.json").write_text(json.dumps(document))
+        for _ in range(3):
+            began = time.process_time()
+            assert catalogue.supported_difficulties(read_library(Path(folder)).documents["codes"])
+            rounds.append(time.process_time() - began)
+    return min(rounds)
+
+
 def main() -> None:
     cases: dict[str, Callable[[int], float]] = {
         "Fields, faults and steps of `validate_nested_objects`": payload_fields,
         "Fields of `detect_breaking_changes`": version_fields,
         "Consumers of `multi_service_cascade_fix`": consumers,
+        "Values of an enum in a document of your own": enum_values,
     }
     print(f"| Ten times the | Before, ms | After, ms | Ratio | At most {TARGET} |")
     print("| --- | --- | --- | --- | --- |")
