@@ -112,7 +112,8 @@ class Grader:
     ) -> Verdict:
         if not status.available:
             raise GraderUnavailable(status.reason)
-        files = apply_patch(project.files, patch_text)
+        is_original = not hidden and not patch_text.strip()
+        files = dict(project.files) if is_original else apply_patch(project.files, patch_text)
         return self._runner.grade(
             project, files, hidden=hidden, confined=status.confined, cancellation=cancellation
         )

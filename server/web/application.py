@@ -31,7 +31,18 @@ from .stores.store import Store
 
 # OpenEnv's HTTP routes forget the episode between calls, its /ws serialises all of every
 # observation, and its /mcp has no handshake for an MCP client. Ours speak the same protocol.
-_REPLACED_ROUTES = ("/reset", "/step", "/state", "/schema", "/metadata", "/ws", "/mcp")
+# FastAPI's /docs and /redoc load their scripts from other hosts.
+_REPLACED_ROUTES = (
+    "/reset",
+    "/step",
+    "/state",
+    "/schema",
+    "/metadata",
+    "/ws",
+    "/mcp",
+    "/docs",
+    "/redoc",
+)
 # At Python's default, a collection runs in most resets, over objects that are about to be freed.
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 

@@ -44,6 +44,7 @@ DEBUGGING = PhaseRules(
     passed=lambda observation: observation["progress"] == 1,
     job_results=job_results,
     diff_action=_submission,
+    may_be_empty=("patch",),
 )
 
 

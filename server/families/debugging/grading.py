@@ -36,6 +36,8 @@ class Debugging:
         if move.task_name and move.task_name != self.task_name:
             return Malformed(f"This episode's task is {self.task_name}. Reset to play another.")
         submitted = isinstance(move, SubmitPatch)
+        if submitted and not move.patch.strip():
+            return Malformed("submit_patch needs patch, which is missing or empty.")
         run = partial(_run_tests, self.task_name, move.patch, submitted)
         return Job(run, partial(self._pay, submitted))
 

@@ -145,6 +145,8 @@ def _examples() -> list[Example]:
 FAMILY = Family(
     "workspace",
     tuple(_task(name, assignment) for name, assignment in ASSIGNMENTS.items()),
+    title="Workspace",
+    opening={"task_name": "review_pull_request", "seed": 1, "difficulty": 2},
     runs_code=True,
     by_default=False,
     examples=_examples,

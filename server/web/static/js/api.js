@@ -6,7 +6,7 @@ export const baseUrl = new URL(".", location.href).href.replace(/\/$/, "");
 class CallError extends Error {
   constructor(message, code) {
     super(message);
-    this.code = code;
+    Object.assign(this, { code, name: "CallError" });
   }
 }
 
@@ -18,11 +18,11 @@ export async function call(route, body) {
     body: JSON.stringify(body),
   };
   const response = await fetch(`${baseUrl}/${route}`, request).catch(() => {
-    throw new CallError("The server cannot be reached. Try again in a moment.");
+    throw new CallError("The server cannot be reached. Your moves and edits are kept.");
   });
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
-  if (response.ok) throw new CallError("The server's reply was cut off. Try again.");
+  if (response.ok) throw new CallError("The server's reply was cut off.");
   const detail = Array.isArray(answer?.detail) ? answer.detail[0]?.msg : answer?.detail;
   const message = typeof detail === "string" ? detail : `The server answered ${response.status}.`;
   throw new CallError(message, answer?.code);

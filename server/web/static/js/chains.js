@@ -45,3 +45,12 @@ export function arrangeChains(consumers) {
 
   return { links, cells };
 }
+
+/** The links on every path that leads to the consumer, or on from it. */
+export function linksThrough(links, name) {
+  const walk = (start, end) =>
+    links
+      .filter((link) => link[end] === start)
+      .flatMap((link) => [link, ...walk(link[1 - end], end)]);
+  return new Set([...walk(name, 0), ...walk(name, 1)]);
+}

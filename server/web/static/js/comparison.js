@@ -1,8 +1,12 @@
 // Version 1 beside version 2.
 
-import { arrowKeys, breakable, card, el, fill, reveal, switchable } from "./dom.js";
-import { factLabels, mark, place, rawJson } from "./fields.js";
+import { arrowKeys, breakable, card, el, fill, pointAt, reveal, switchable } from "./dom.js";
+import { factLabels, markRows, place, placesIn, rawJson } from "./fields.js";
 import { sideBySide } from "./outline.js";
+
+// As the grader reads a path: arrays, and the names of a route's parameters, make no difference.
+const plain = (path) => path.replace(/\[\d*\]/g, "").replace(/\{[^}]*\}/g, "{}");
+const isSamePlace = (a, b) => plain(a) === plain(b);
 
 function cell(row, other, tag) {
   return row
@@ -24,10 +28,26 @@ export function comparison(v1, v2, onPick) {
   const operations = sideBySide(v1, v2);
   const table = el("div.scroll.compared", { tabindex: onPick ? false : 0 });
   const everything = el("input", { type: "checkbox", onchange: draw });
-  let marked = { picked: "", found: [] };
+  let marked = { picked: "", marks: [] };
 
-  const line = (row) =>
-    onPick ? place(".row", row.report, onPick, cells(row)) : el("div.row", {}, cells(row));
+  const line = (row) => (onPick ? pickable(row) : el("div.row", {}, cells(row)));
+
+  function pickable(row) {
+    const element = place(".row", row.report, (path, event) => onPick([path], event), cells(row));
+    element.toggleAttribute("data-differs", row.differs);
+    return element;
+  }
+
+  /** A request and its response may share a name. The row that was judged is the one that differs. */
+  function rowsOf({ name, reason = "" }) {
+    const renamed = reason.match(/it is now "(.+?)"/)?.[1];
+    const names = [name, ...(renamed ? [name.replace(/[^.]*$/, () => renamed)] : [])];
+    const rows = placesIn(table).filter((row) =>
+      names.some((each) => isSamePlace(row.dataset.path, each)),
+    );
+    const differing = rows.filter((row) => "differs" in row.dataset);
+    return differing.length ? differing : rows;
+  }
 
   function draw() {
     const groups = operations.map(({ name, rows }) => {
@@ -38,10 +58,9 @@ export function comparison(v1, v2, onPick) {
     highlight(marked);
   }
 
-  function highlight({ picked, found }) {
-    marked = { picked, found };
-    mark(table, "found", (path) => found.includes(path));
-    reveal(mark(table, "picked", (path) => path === picked));
+  function highlight({ picked, marks }) {
+    marked = { picked, marks };
+    reveal(markRows(table, picked, marks, rowsOf));
   }
 
   draw();
@@ -60,5 +79,8 @@ export function comparison(v1, v2, onPick) {
   return {
     element: card(`${v1.info.title}: v1 beside v2`, control, Object.values(views)),
     highlight,
+    pointAt: (mark) => pointAt(rowsOf(mark)[0]),
+    isSamePlace,
+    nothingHere: "The two versions do not differ here.",
   };
 }

@@ -1,21 +1,16 @@
 // The debugging phase: edit the project, and send the diff that the edits make.
 
-import { call } from "./api.js";
 import { button, card, el, fill } from "./dom.js";
+import { draftOf } from "./drafts.js";
 import { projectEditor } from "./editor.js";
 import { doneButton, goal, moveForm, submitButton } from "./moves.js";
-import { prose } from "./prose.js";
+import { diffLines, prose } from "./prose.js";
 
 const TYPING_PAUSE_MS = 250;
+const LAST_STEP =
+  "This is the last step. Running the tests would end the episode with nothing submitted.";
 
-function diffLine(line) {
-  const isHeader = /^(diff |--- |\+\+\+ |@@)/.test(line);
-  return el(
-    isHeader ? "span.muted" : ({ "+": "ins", "-": "del" }[line[0]] ?? "span"),
-    {},
-    `${line}\n`,
-  );
-}
+const whyReadOnly = (path) => (/^app\/.*\.py$/.test(path) ? "" : "a diff may change only app/*.py");
 
 function testResults({ output, confined, ...counts }) {
   const tally = (kind) => {
@@ -34,43 +29,52 @@ function testResults({ output, confined, ...counts }) {
       tally("hidden"),
       !confined && el("span.badge.warn", {}, "unconfined"),
     ),
-    output && el("pre.scroll.output", { tabindex: 0 }, output),
+    output && el("pre.wrapped", {}, output),
   );
 }
 
-export function debuggingView(episode, { task, send }) {
+export function debuggingView(episode, { task, family, send }) {
   const { files, task_description: description } = episode.observation;
-  const editor = projectEditor(files, previewSoon);
+  const editor = projectEditor({
+    title: "Project",
+    original: files,
+    first: ["app/routes.py", "app/main.py"].find((path) => path in files),
+    whyReadOnly,
+    draft: draftOf(episode, family, "files"),
+    onEdit: previewSoon,
+  });
   const diff = el("pre.scroll.diff", { tabindex: 0 });
   const results = el("div");
   const status = el("p.muted");
   let timer;
 
-  async function makePatch() {
-    return (await call("playground/diff", { task_name: task.name, files: editor.edits() })).patch;
-  }
+  const makePatch = async () =>
+    (await episode.ask("diff", { actions: [], files: editor.edits() })).patch;
 
   function previewSoon() {
     const paths = Object.keys(editor.edits());
     status.textContent = paths.length
       ? `Edited: ${paths.join(", ")}`
-      : "Edit a file under app/ first.";
+      : "Run the tests to see the fault, and then edit a file under app/.";
     clearTimeout(timer);
     const thisTimer = (timer = setTimeout(async () => {
-      const shown = await makePatch().then(
-        (patch) => patch && patch.trimEnd().split("\n").map(diffLine),
-        (error) => el("span.muted", {}, error.message),
+      const shown = await makePatch().then(diffLines, (error) =>
+        el("span.muted", {}, error.message),
       );
       if (thisTimer === timer) fill(diff, shown);
     }, TYPING_PAUSE_MS));
   }
 
-  const sendDiff = (action_type) =>
-    send(async () => {
-      const patch = await makePatch();
-      if (!patch) throw new Error("There is no diff yet. Edit a file under app/ first.");
-      return { action_type, patch };
-    });
+  async function* runTests() {
+    if (episode.stepsLeft === 1 && !confirm(`${LAST_STEP} Run them anyway?`)) return;
+    yield { action_type: "run_tests", patch: await makePatch() };
+  }
+
+  async function* submit() {
+    const patch = await makePatch();
+    if (!patch) throw new Error("There is no diff yet. Edit a file under app/ first.");
+    yield { action_type: "submit_patch", patch };
+  }
 
   function update() {
     const { test_results } = episode.observation;
@@ -86,27 +90,27 @@ export function debuggingView(episode, { task, send }) {
   return {
     title: "Repair the project",
     content: [
-      goal(task, "debugging", title?.replaceAll("`", "") ?? task.summary, instructions),
+      goal(episode, task, title?.replaceAll("`", "") ?? task.summary, instructions),
       card("Bug report", null, prose(report)),
-      card("Project", editor.tools, editor.element),
+      editor.element,
       results,
       card("Your diff", null, diff),
     ],
     form: moveForm(
-      () => sendDiff("submit_patch"),
+      () => send(submit),
       status,
       el(
         "div.buttons",
         {},
-        button("", "Run tests", () => sendDiff("run_tests")),
+        button("", "Run tests", () => send(runTests)),
         submitButton("Submit"),
         doneButton("Give up", send),
       ),
     ),
     update,
     fillForm({ files }) {
-      editor.load(files);
-      editor.element.scrollIntoView({ block: "nearest" });
+      editor.showOracles(files);
+      return "This is the project's reference fix.";
     },
   };
 }

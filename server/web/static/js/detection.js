@@ -1,7 +1,8 @@
 // The detection phase: pick a place, name what is wrong with it.
 
 import { comparison } from "./comparison.js";
-import { button, card, el, fill, options } from "./dom.js";
+import { button, card, el, fill, options, removable } from "./dom.js";
+import { draftOf } from "./drafts.js";
 import { factLabels } from "./fields.js";
 import { captioned, doneButton, goal, moveForm, submitButton } from "./moves.js";
 import { contractAndPayload } from "./payload.js";
@@ -26,9 +27,16 @@ export const payloadView = (episode, context) => detectionView(PAYLOAD, episode,
 export const rulesView = (episode, context) => detectionView(RULES, episode, context);
 export const versionsView = (episode, context) => detectionView(VERSIONS, episode, context);
 
-function detectionView({ draw, offersType, instructions }, episode, { setup, task, send }) {
+const hasSignal = ({ observation }, name) =>
+  observation.reward_breakdown.some(({ signal }) => signal === name);
+
+function detectionView({ draw, offersType, instructions }, episode, context) {
+  const { setup, task, family, send } = context;
   const tables = draw(episode.observation, pick);
   const types = setup.violation_types.filter(offersType);
+  const draft = draftOf(episode, family, "violations");
+  let listed = draft.read() ?? []; // in a single turn, the reports that are yet to be sent
+  let judged = null;
 
   const path = el("input.code", {
     name: "field_path",
@@ -40,24 +48,64 @@ function detectionView({ draw, offersType, instructions }, episode, { setup, tas
     oninput: highlight,
   });
   const type = el("select", { name: "violation_type" }, options(types));
+  const items = el("div.chosen", { role: "group", "aria-label": "Which item?" });
   const facts = el("div.hint");
+  const list = el("div.chosen");
   const remaining = el("span.muted");
   const findings = el("ul.findings");
-  const finish = doneButton("Finish", send);
-  const report = submitButton("Report");
+  const report = submitButton(episode.isSingleTurn ? "Add to the list" : "Report");
+  const finish = episode.isSingleTurn
+    ? button("", "", () => send({ action_type: "report_violations", violations: listed }))
+    : doneButton("Finish", send);
+  const price = `Hint (−${Math.abs(setup.hint_price).toFixed(2)})`;
+  const hint = !episode.isSingleTurn && button("", price, () => send({ field_path: "HINT" }));
 
-  function pick(chosen, event) {
-    path.value = chosen;
+  /** `choices` are the paths that a click may mean: several, for a field of an array's items. */
+  function pick(choices, event) {
+    path.value = choices.length === 1 ? choices[0] : "";
+    const choose = (each) => button(".small.tinted.code", each, (click) => pick([each], click));
+    fill(items, choices.length > 1 && [el("p.hint", {}, "In which item?"), choices.map(choose)]);
     highlight();
     // `detail` is 0 for a click made by keyboard. Move to the form, which is many Tab stops away.
-    if (event?.detail === 0) (types.length > 1 ? type : report).focus();
+    const next = items.querySelector("button") ?? (types.length > 1 ? type : report);
+    if (event?.detail === 0) next.focus();
+  }
+
+  function falseAlarms() {
+    const wrong = episode.steps.filter((step) => hasSignal(step, "false_positive"));
+    return wrong.map((step) => step.action.field_path);
   }
 
   function highlight() {
-    const found = episode.observation.violations_found.map((violation) => violation.field_path);
-    tables.highlight({ picked: path.value, found });
+    const marks = judged ?? [
+      ...falseAlarms().map((name) => ({ name, standing: "falseAlarm" })),
+      ...listed.map(({ field_path: name }) => ({ name, standing: "listed" })),
+      ...episode.observation.violations_found.map(({ field_path: name, description: reason }) => ({
+        name,
+        reason,
+        standing: "found",
+      })),
+    ];
+    tables.highlight({ picked: path.value, marks });
     const known = tables.factsAt?.(path.value) ?? [];
     fill(facts, known.length > 0 && factLabels(known));
+  }
+
+  function setListed(reports) {
+    listed = reports;
+    update();
+  }
+
+  function keep(reports) {
+    draft.write(reports);
+    setListed(reports);
+  }
+
+  function submit() {
+    const entry = { field_path: path.value.trim(), violation_type: type.value };
+    if (!episode.isSingleTurn) return send(entry);
+    path.value = "";
+    keep([...listed.filter((each) => each.field_path !== entry.field_path), entry]);
   }
 
   function update() {
@@ -67,43 +115,76 @@ function detectionView({ draw, offersType, instructions }, episode, { setup, tas
         "li",
         {},
         el("code", {}, field_path),
-        el("span.badge.bad", {}, violation_type),
+        el("span.badge.good", {}, violation_type),
         el("p.muted", {}, description),
       );
     fill(findings, found.map(finding));
     remaining.textContent = `${found.length} of ${found.length + left}`;
-    report.classList.toggle("primary", left > 0);
-    finish.classList.toggle("primary", left === 0);
-    if (found.some((violation) => violation.field_path === path.value)) path.value = "";
+    const last = episode.steps.at(-1);
+    const isSettled = last && last.action.field_path === path.value && last.reward > 0;
+    if (isSettled && !hasSignal(last, "near_miss")) path.value = "";
+    const entry = (each) =>
+      removable(`${each.field_path} · ${each.violation_type}`, () =>
+        keep(listed.filter((other) => other !== each)),
+      );
+    fill(list, listed.map(entry));
+    if (episode.isSingleTurn) {
+      finish.textContent = listed.length ? `Send ${listed.length}` : "Nothing is wrong";
+    }
+    const isFinishing = episode.isSingleTurn ? listed.length > 0 : left === 0;
+    report.classList.toggle("primary", !isFinishing);
+    finish.classList.toggle("primary", isFinishing);
     highlight();
   }
 
   function fillForm({ action }) {
-    if (!action.violation_type) return;
+    if (action.violations) return setListed(action.violations);
+    if (!action.violation_type) return "Nothing is left to find.";
     type.value = action.violation_type;
-    pick(action.field_path);
+    pick([action.field_path]);
+    tables.pointAt({ name: action.field_path });
+  }
+
+  /** The server's own list says what was found, since it takes several spellings of one path. */
+  function judge(explanations) {
+    const reports = episode.actions
+      .flatMap((action) => action.violations ?? [action])
+      .filter((each) => each.violation_type);
+    const isAt = (name) => (each) => tables.isSamePlace(each.field_path, name);
+    const wrong = episode.isSingleTurn ? reports.map((each) => each.field_path) : falseAlarms();
+    function standing({ name, in_answer }) {
+      if (!in_answer)
+        return wrong.some((each) => tables.isSamePlace(each, name)) ? "falseAlarm" : "safe";
+      if (episode.observation.violations_found.some(isAt(name))) return "found";
+      return reports.some(isAt(name)) && types.length > 1 ? "mistyped" : "missed";
+    }
+    judged = explanations.map((each) => ({ ...each, standing: standing(each) }));
+    const elsewhere = falseAlarms()
+      .filter((name) => !explanations.some((each) => tables.isSamePlace(each.name, name)))
+      .map((name) => ({ name, standing: "falseAlarm", reason: tables.nothingHere }));
+    path.value = "";
+    highlight();
+    return [...judged, ...elsewhere];
   }
 
   return {
-    title: "Report a violation",
+    title: episode.isSingleTurn ? "List every violation" : "Report a violation",
     content: [
-      goal(task, "detection", task.summary, instructions),
+      goal(episode, task, task.summary, instructions),
       tables.element,
-      card("Found", remaining, findings),
+      !episode.isSingleTurn && card("Found", remaining, findings),
     ],
     form: moveForm(
-      () => send({ field_path: path.value, violation_type: type.value }),
+      submit,
       el("div.inputs", {}, captioned("Field path", path), captioned("Violation type", type)),
+      items,
       facts,
-      el(
-        "div.buttons",
-        {},
-        report,
-        button("", "Hint", () => send({ field_path: "HINT" })),
-        finish,
-      ),
+      list,
+      el("div.buttons", {}, report, hint, finish),
     ),
     update,
     fillForm,
+    judge,
+    pointAt: tables.pointAt,
   };
 }

@@ -28,6 +28,19 @@ export const card = (title, aside, ...body) =>
 
 export const options = (values) => values.map((value) => el("option", { value }, String(value)));
 
+export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** One of several chosen things. Once it is removed, the focus goes to the card that held it. */
+export function removable(label, onRemove) {
+  const remove = button(".small.tinted", `${label} ×`, () => {
+    const holder = remove.closest("[tabindex]");
+    onRemove();
+    holder.focus({ preventScroll: true });
+  });
+  remove.ariaLabel = `Remove ${label}`;
+  return remove;
+}
+
 /** A long name with places to wrap: after separators, and between camel-case words. */
 export const breakable = (name) =>
   name.split(/(?<=[./_])|(?<=[a-z])(?=[A-Z])/).flatMap((part) => [part, el("wbr")]);
@@ -87,9 +100,16 @@ export function reveal(element) {
   }
 }
 
-export function showProblem(element, message = "") {
-  element.textContent = message;
-  element.hidden = !message;
+/** Scroll the page to the element too, and draw the eye to it. */
+export function pointAt(element) {
+  reveal(element);
+  element?.scrollIntoView({ block: "nearest" });
+  element?.animate({ outline: ["3px solid var(--accent)", "3px solid transparent"] }, 1400);
+}
+
+/** `remedy` is the label and the action of a button that goes beside the message. */
+export function showProblem(element, message = "", remedy = null) {
+  fill(element, message, remedy && [" ", button(".small", ...remedy)]).hidden = !message;
 }
 
 export function copyOnClick(control, text) {

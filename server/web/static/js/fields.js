@@ -1,6 +1,7 @@
 // What the contract and comparison tables share: clickable rows, and labels for a field's facts.
 // A fact is one constraint in words, such as `required` or `≤ 10`.
 
+import { STANDINGS } from "./debrief.js";
 import { el } from "./dom.js";
 
 export const rawJson = (value) => el("pre.scroll", { tabindex: 0 }, JSON.stringify(value, null, 2));
@@ -24,8 +25,20 @@ export const place = (classes, path, onPick, ...children) =>
     children,
   );
 
-/** Set a `data-` flag on the places whose path passes the test. Returns the first of them. */
-export function mark(container, flag, test) {
-  const places = [...container.querySelectorAll("[data-path]")];
-  return places.filter((each) => each.toggleAttribute(`data-${flag}`, test(each.dataset.path)))[0];
+export const placesIn = (container) => [...container.querySelectorAll("[data-path]")];
+
+/** Show the picked rows, and each mark's standing on the rows that `rowsOf` gives for it. */
+export function markRows(container, picked, marks, rowsOf) {
+  const standings = new Map(
+    marks
+      .filter(({ standing }) => standing !== "safe")
+      .flatMap((mark) => rowsOf(mark).map((row) => [row, mark.standing])),
+  );
+  const pickedRows = picked ? rowsOf({ name: picked }) : [];
+  for (const row of placesIn(container)) {
+    const [, tone = "", label = ""] = STANDINGS[standings.get(row)] ?? [];
+    Object.assign(row.dataset, { tone, label: standings.get(row) === "listed" ? "listed" : label });
+    row.toggleAttribute("data-picked", pickedRows.includes(row));
+  }
+  return pickedRows[0];
 }

@@ -1,28 +1,11 @@
 // The service graph. CSS lays the consumers out as buttons, and SVG edges are drawn to match.
 
-import { arrangeChains } from "./chains.js";
-import { arrowKeys, breakable, el, fill } from "./dom.js";
+import { arrangeChains, linksThrough } from "./chains.js";
+import { box, diagram } from "./diagram.js";
+import { arrowKeys, breakable, el } from "./dom.js";
 
-const SVG = "http://www.w3.org/2000/svg";
 const GUTTER = 12; // pixels between a column of consumers and the vertical line beside it
 const BEND = 7;
-
-function svg(tag, attributes = {}) {
-  const element = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
-
-function box({ offsetLeft: left, offsetTop: top, offsetWidth: width, offsetHeight: height }) {
-  return {
-    left,
-    top,
-    right: left + width,
-    bottom: top + height,
-    x: left + width / 2,
-    y: top + height / 2,
-  };
-}
 
 function curveDown(x1, y1, x2, y2) {
   const middle = (y1 + y2) / 2;
@@ -42,35 +25,21 @@ function feedEdge(from, to, skipsColumn) {
   return `M${from.right} ${from.y}${route}H${to.left}m-5 -4l5 4l-5 4`;
 }
 
-/** A part of the drawing, which redraws its edges whenever its size changes. */
-function diagram(classes, children, edges) {
-  const canvas = svg("svg", { "aria-hidden": true });
-  const element = el(`div.diagram${classes}`, {}, canvas, children);
-  function draw() {
-    const paths = edges(element).map(({ d, tone = "", feed = false }) =>
-      svg("path", { d, "data-tone": tone, "data-feed": feed }),
-    );
-    // Edges overlap along a shared vertical line, so the coloured ones are drawn last, on top.
-    const rank = (path) => ["", "good", "accent", "bad", "near"].indexOf(path.dataset.tone);
-    fill(
-      canvas,
-      paths.sort((a, b) => rank(a) - rank(b)),
-    );
-  }
-  new ResizeObserver(draw).observe(element);
-  return { element, draw };
-}
-
 /** `showStates` takes a function from a consumer's name to its `{picked, tone, label}`. */
 export function serviceGraph(graph, onPick) {
   const { links, cells } = arrangeChains(graph.consumers);
+  let followed = null; // the consumer that was last clicked
+  let brokenLinks = null; // once the debrief has said which feeds carried a break
   const nodes = new Map(
     graph.consumers.map(({ name, description }) => {
       const attributes = {
         type: "button",
         title: description,
         "data-name": name,
-        onclick: () => onPick(name),
+        onclick() {
+          follow(name);
+          onPick(name);
+        },
       };
       return [name, el("button.node", attributes, el("span", {}, breakable(name)), el("small"))];
     }),
@@ -110,13 +79,15 @@ export function serviceGraph(graph, onPick) {
     return nodes.get(name);
   });
   const chains = diagram(".chains", linked, () => {
-    const feeds = links.map(([from, to]) => {
+    const pointed = linked.find((node) => node.matches(":hover, :focus-visible"))?.dataset.name;
+    const onPath = linksThrough(links, pointed ?? followed);
+    const feeds = links.map((link) => {
+      const [from, to] = link;
       const [source, target] = [nodes.get(from), nodes.get(to)];
       const skipsColumn = cells.get(to).column - cells.get(from).column > 1;
       const shared = toneOf(source) === toneOf(target) ? toneOf(target) : "";
-      const tone = [source, target].some((node) => node.matches(":hover, :focus-visible"))
-        ? "near"
-        : shared;
+      const own = brokenLinks ? (brokenLinks.has(link.join(" ")) ? "bad" : "") : shared;
+      const tone = !onPath.size ? own : !onPath.has(link) ? "far" : own === "bad" ? own : "near";
       return { d: feedEdge(box(source), box(target), skipsColumn), tone, feed: true };
     });
     const calls = roots.map((node) => ({
@@ -126,9 +97,14 @@ export function serviceGraph(graph, onPick) {
     return [...calls, ...feeds];
   });
 
-  // Edges cross, so those of the consumer under the pointer or the focus stand out.
+  // Edges cross, so all fade but those on the paths through one consumer.
   for (const event of ["pointerover", "pointerleave", "focusin", "focusout"]) {
     chains.element.addEventListener(event, chains.draw);
+  }
+
+  function follow(name) {
+    followed = name;
+    chains.draw();
   }
 
   function showStates(stateOf) {
@@ -143,12 +119,21 @@ export function serviceGraph(graph, onPick) {
   }
 
   const legend =
-    "An arrow is a feed: fields that one consumer forwards to another, which may also call the producer itself.";
+    "An arrow is a feed: fields that one consumer forwards to another. Point at a consumer, or tap it, to follow its feeds.";
   const element = el(
     "div.graph",
     { role: "group", "aria-label": "Consumers" },
     direct.element,
     cells.size > 0 && [el("div.scroll-x", {}, chains.element), el("p.muted.legend", {}, legend)],
   );
-  return { element: arrowKeys(element), showStates };
+  return {
+    element: arrowKeys(element),
+    showStates,
+    follow,
+    /** Each is `[from, to]`. */
+    showBrokenLinks(broken) {
+      brokenLinks = new Set(broken.map((link) => link.join(" ")));
+      follow(null);
+    },
+  };
 }

@@ -1,7 +1,8 @@
 // The cards that tracing and fixing share: the change, the graph, and each consumer's traffic.
 
 import { comparison } from "./comparison.js";
-import { breakable, card, el, fill } from "./dom.js";
+import { STANDINGS } from "./debrief.js";
+import { breakable, card, el, fill, pointAt } from "./dom.js";
 import { serviceGraph } from "./graph.js";
 import { traffic } from "./traffic.js";
 
@@ -19,12 +20,14 @@ function consumerCard(consumer, changedNames, checkLabel, onToggle) {
   });
   const status = el("span");
   const reason = el("p.problem", { hidden: true });
+  const explanation = el("p.explanation", { hidden: true });
   const element = el(
     "article.consumer",
     {},
     el("header", {}, el("label.check", {}, check, el("h3", {}, name)), status),
     el("p.muted", {}, description),
     reason,
+    explanation,
     traffic(consumer.spec_excerpt, changedNames),
     el(
       "p.deployment",
@@ -38,7 +41,13 @@ function consumerCard(consumer, changedNames, checkLabel, onToggle) {
     element.dataset.tone = tone;
     fill(status, label && el(`span.badge.${tone}`, {}, label));
   }
-  return { element, showState };
+  /** `calls` are the positions of its own calls that the reason speaks of. */
+  function explain(text, calls) {
+    Object.assign(explanation, { textContent: text, hidden: false });
+    const headings = element.querySelectorAll("h4");
+    for (const at of calls) headings[at].dataset.cited = "";
+  }
+  return { element, showState, explain };
 }
 
 /** `showStates` takes a function from a name to `{picked, locked, tone, label, why}`. */
@@ -86,9 +95,45 @@ export function incidentCards(observation, checkLabel, onToggle) {
     comparison(graph.producer_spec_v1, graph.producer_spec_v2).element,
   ];
 
+  let latestStates;
   function showStates(stateOf) {
+    latestStates = stateOf;
     drawing.showStates(stateOf);
     for (const [name, each] of cards) each.showState(stateOf(name));
   }
-  return { elements, showStates };
+
+  /** Put the debrief's entries on the graph and the cards, and give them back. */
+  function explain(entries) {
+    const consumers = new Map(
+      entries.filter(({ kind }) => kind === "consumer").map((each) => [each.name, each]),
+    );
+    const before = latestStates;
+    showStates((name) => {
+      const [, tone, label] = STANDINGS[consumers.get(name).standing];
+      const state = before(name);
+      return tone && (!state.tone || label === "missed") ? { ...state, tone, label } : state;
+    });
+    const broken = [];
+    for (const { name, reason, in_answer, marks } of consumers.values()) {
+      const own = marks.calls.filter(({ service }) => service === name).map(({ call }) => call);
+      cards
+        .get(name)
+        .explain(`${in_answer ? "The change breaks it" : "It is safe"}: ${reason}.`, own);
+      const chain = [name, ...marks.feeds.map(({ service }) => service)];
+      if (in_answer) broken.push(...chain.slice(1).map((from, at) => [from, chain[at]]));
+    }
+    drawing.showBrokenLinks(broken);
+    return entries;
+  }
+
+  return {
+    elements,
+    showStates,
+    explain,
+    /** At a consumer's card, or with no consumer at the graph. */
+    pointAt(entry) {
+      drawing.follow(entry?.name);
+      pointAt(entry ? cards.get(entry.name).element : drawing.element);
+    },
+  };
 }

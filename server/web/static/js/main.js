@@ -1,8 +1,10 @@
-// The entry point: start a scenario, show its phase, send moves, and let the oracle play.
+// The entry point: start a scenario, show its phase, and send moves.
 
 import { call } from "./api.js";
+import { showDebrief } from "./debrief.js";
 import { byId, fill, showProblem } from "./dom.js";
 import { Episode } from "./episode.js";
+import { oracleControls, whyNoAnswers } from "./oracle.js";
 import { showProgress } from "./progress.js";
 import { defaultScenario, familyOf, linkedScenario, readScenario, taskOf } from "./scenario.js";
 import { scenarioBar } from "./scenario-bar.js";
@@ -10,52 +12,70 @@ import { showSnippet } from "./snippets.js";
 import { viewFor } from "./views.js";
 
 const RESENT = "The last move had no reply, so it was sent again. This move has not been played.";
-const ORACLE_PAUSE_MS = 700;
+const FORGOTTEN =
+  "The server no longer has this episode: it was restarted, or the episode lay idle too long. " +
+  "Your moves and edits are kept.";
 
-let setup, showScenario, episode, view, viewPhase;
+let setup, showScenario, oracle, episode, view, viewPhase;
 let starts = 0;
 let stepping = null; // the episode whose step is in flight
-let oracleRun = null; // identifies the oracle's current run, so that a stopped run can tell
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, ORACLE_PAUSE_MS));
-
-/** Whether the scenario started. When several are asked for at once, the last one wins. */
-async function start(texts) {
+/** Show the episode that `make` gives. When several are asked for at once, the last one wins. */
+async function open(make) {
   const attempt = ++starts;
-  setOracleRun(null);
+  oracle.stop();
+  const opened = await make();
+  const task = taskOf(setup, opened.scenario);
+  const files = task.kind === "repository" ? (await opened.askOnce("repository")).files : null;
+  if (attempt !== starts) return false;
+  [episode, viewPhase] = [Object.defineProperty(opened, "repository", { value: files }), null];
+  showScenario(episode.scenario);
+  oracle.offer(episode.scenario);
+  showProblem(byId("scenario-problem"));
+  render();
+  return true;
+}
+
+const isPassing = ({ name, code }) => name === "CallError" && code !== "VALIDATION_ERROR";
+
+/** Whether the scenario started. */
+async function start(texts) {
+  const attempt = starts + 1;
   try {
-    const started = await Episode.start(readScenario(texts));
-    if (attempt !== starts) return false;
-    [episode, viewPhase] = [started, null];
-    showScenario(episode.scenario);
-    showOracleControls(episode.scenario);
-    showProblem(byId("scenario-problem"));
-    render();
-    scrollTo(0, 0);
-    return true;
+    return await open(() => Episode.start(readScenario(texts)));
   } catch (error) {
-    if (attempt === starts) showProblem(byId("scenario-problem"), error.message);
+    const retry = isPassing(error) && ["Try again", () => start(texts)];
+    if (attempt === starts) showProblem(byId("scenario-problem"), error.message, retry);
     return false;
   }
 }
 
 function render() {
-  const { observation } = episode;
+  const { observation, scenario } = episode;
   const hadFocus = byId("move").contains(document.activeElement);
   if (observation.phase !== viewPhase) {
     viewPhase = observation.phase;
-    const task = taskOf(setup, episode.scenario);
-    view = viewFor(task, viewPhase)(episode, { setup, task, send });
+    const context = {
+      setup,
+      task: taskOf(setup, scenario),
+      family: familyOf(setup, scenario),
+      hasAnswers: !whyNoAnswers(setup, scenario),
+      send,
+    };
+    view = viewFor(context.task, viewPhase)(episode, context);
     fill(byId("content"), view.content);
     fill(byId("form"), view.form);
+    fill(byId("details"), view.details);
   }
-  view.update();
+  episode.remember();
   showProgress(episode, view.title);
   showSnippet(episode);
   showProblem(byId("move-problem"));
   byId("briefing").textContent = observation.task_description;
   byId("observation").textContent = JSON.stringify(observation, null, 2);
   byId("episode").hidden = false;
+  view.update();
+  showDebrief(episode, view, whyNoAnswers(setup, scenario));
   // If the focused control was removed or hidden, keep the keyboard's focus in the move's card.
   const { activeElement } = document;
   if (hadFocus && !(byId("move").contains(activeElement) && activeElement.offsetParent)) {
@@ -63,82 +83,82 @@ function render() {
   }
 }
 
-/** Play an action, or a function that makes one. Says whether that action was played. */
-async function send(action) {
+/**
+ * Play an action, or an async generator function of several, which may throw to stop.
+ * Says whether all of it was played.
+ */
+async function send(move) {
   const playing = episode;
   if (stepping === playing || playing.done) return false;
   stepping = playing;
   byId("move").ariaBusy = "true";
   try {
-    const played = await playing.step(typeof action === "function" ? await action() : action);
-    if (playing === episode) {
+    for await (const action of typeof move === "function" ? move() : [move]) {
+      const played = await playing.step(action);
+      if (playing !== episode) return false;
       render();
-      if (!played) showProblem(byId("move-problem"), RESENT);
+      if (!played) throw new Error(RESENT);
+      if (playing.done) break;
     }
-    return played;
+    return true;
   } catch (error) {
-    if (playing === episode) showProblem(byId("move-problem"), error.message);
+    if (playing === episode) showFailedMove(error, move);
     return false;
   } finally {
     if (stepping === playing) [stepping, byId("move").ariaBusy] = [null, "false"];
   }
 }
 
-/** Why the server gives no answers to the scenario, or "" if it does give them. */
-function whyNoOracle(scenario) {
-  const { oracle_splits: splits, generated } = familyOf(setup, scenario);
-  if (splits.includes(scenario.split)) return "";
-  if (setup.families.every((family) => !family.oracle_splits.length)) {
-    return "The oracle is switched off on this server.";
-  }
-  return generated
-    ? `The oracle plays only the ${splits.join(" and ")} split, so that no agent can look up its answers.`
-    : "The oracle does not play this task: its one answer would hold in training and evaluation too.";
+function showFailedMove(error, move) {
+  const problem = byId("move-problem");
+  if (error.code === "NO_EPISODE") showProblem(problem, FORGOTTEN, ["Carry on", carryOn]);
+  else showProblem(problem, error.message, isPassing(error) && ["Try again", () => send(move)]);
 }
 
-function showOracleControls(scenario) {
-  const reason = whyNoOracle(scenario);
-  byId("oracle").hidden = Boolean(reason);
-  showProblem(byId("no-oracle"), reason);
-}
-
-function setOracleRun(run) {
-  oracleRun = run;
-  byId("oracle-play").textContent = run ? "Stop the oracle" : "Watch the oracle play";
-  byId("oracle-step").disabled = Boolean(run);
-  byId("form").inert = Boolean(run);
-}
-
-async function playOracle(steps) {
-  if (episode.done && !(await start(episode.scenario))) return;
-  const run = Symbol("run");
-  // On a narrow screen the scenario starts out of sight, so scroll to where the moves will show.
-  if (getComputedStyle(byId("move")).position === "sticky")
-    (document.querySelector(".graph") ?? byId("episode")).scrollIntoView();
-  setOracleRun(run);
+async function carryOn() {
+  const lost = episode;
   try {
-    for (let left = steps; left > 0 && oracleRun === run && !episode.done; left--) {
-      const answer = await episode.askOracle();
-      if (oracleRun !== run) break;
-      view.fillForm(answer);
-      await pause();
-      if (oracleRun !== run || !(await send(answer.action))) break;
-      if (left > 1 && !episode.done) await pause();
-    }
+    await open(() => lost.replayed());
   } catch (error) {
-    showProblem(byId("move-problem"), error.message);
+    showProblem(byId("move-problem"), error.message, ["Try again", carryOn]);
   }
-  if (oracleRun === run) setOracleRun(null);
 }
 
-async function open() {
-  setup = await call("playground/setup");
+async function openLink() {
+  const problem = byId("scenario-problem");
+  try {
+    const scenario = readScenario(linkedScenario(setup));
+    const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+    await open(() => (isReload && Episode.remembered(scenario)) || Episode.start(scenario));
+  } catch (error) {
+    if (isPassing(error)) return showProblem(problem, error.message, ["Try again", openLink]);
+    await start(defaultScenario(setup));
+    showProblem(
+      problem,
+      `The link cannot be opened, so this is another scenario. ${error.message}`,
+    );
+  }
+}
+
+async function begin() {
+  try {
+    setup = await call("playground/setup");
+  } catch (error) {
+    return showProblem(byId("scenario-problem"), error.message, ["Try again", begin]);
+  }
   showScenario = scenarioBar(setup, start);
-  byId("oracle-play").onclick = () => (oracleRun ? setOracleRun(null) : playOracle(Infinity));
-  byId("oracle-step").onclick = () => playOracle(1);
-  if (await start(linkedScenario(setup))) return;
-  const fault = byId("scenario-problem").textContent;
-  if (await start(defaultScenario(setup))) throw new Error(`The link names no scenario. ${fault}`);
+  oracle = oracleControls(setup, () => ({ episode, view, send, start }));
+  await openLink();
 }
 
-open().catch((error) => showProblem(byId("scenario-problem"), error.message));
+// A button may be replaced between the two clicks of a double click, so the second is dropped.
+for (const id of ["move", "oracle", "scenario"]) {
+  const dropSecondClick = (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  byId(id).addEventListener("click", dropSecondClick, { capture: true });
+}
+byId("introduction").open = !location.search;
+begin();

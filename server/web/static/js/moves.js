@@ -23,14 +23,17 @@ const PHASE_TITLES = new Map([
 ]);
 
 /** The heading of a view. A task with several phases lists them, with the current one marked. */
-export function goal(task, phase, title, instructions) {
+export function goal({ observation: { phase }, isSingleTurn }, task, title, instructions) {
   const step = (each) =>
     el("li", { "aria-current": each === phase && "step" }, PHASE_TITLES.get(each) ?? each);
   return el(
     "div.goal",
     {},
     el("h2", {}, title),
-    task.phases.length > 1 && el("ol.phases", { "aria-label": "Phases" }, task.phases.map(step)),
+    isSingleTurn && el("span.badge.plain", {}, "One answer ends the episode"),
+    !isSingleTurn &&
+      task.phases.length > 1 &&
+      el("ol.phases", { "aria-label": "Phases" }, task.phases.map(step)),
     el("p.muted", {}, instructions),
   );
 }

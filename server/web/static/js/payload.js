@@ -1,20 +1,20 @@
 // A contract beside the payload that it governs.
 
-import { arrowKeys, breakable, card, el, reveal, switchable } from "./dom.js";
-import { factLabels, mark, place, rawJson } from "./fields.js";
+import { arrowKeys, breakable, card, el, pointAt, reveal, switchable } from "./dom.js";
+import { factLabels, markRows, place, placesIn, rawJson } from "./fields.js";
 import { childPath, outline } from "./outline.js";
 
 const withoutIndexes = (path) => path.replace(/\[\d+\]/g, "[]");
 
-/** Fill each `[]` with the index that the picked path has in the same array, or else with 0. */
-function withIndexes(path, picked) {
-  const indexes = [...picked.matchAll(/\[\d+\]/g)];
-  return path.replace(/\[\]/g, (_, at) => {
-    const shared = indexes.find(
-      (match) => withoutIndexes(picked.slice(0, match.index)) === path.slice(0, at),
-    );
-    return shared?.[0] ?? "[0]";
-  });
+const spelledPlainly = (path) => path.replace(/^\$\.?/, "").replace(/\.(\d+)\b/g, "[$1]");
+
+/** The path in each item that the payload has: `items[].sku` gives `items[0].sku` and so on. */
+function inEachItem(path, lines) {
+  const end = path.lastIndexOf("[]") + 2;
+  const items = end > 1 ? lines.filter((each) => withoutIndexes(each) === path.slice(0, end)) : [];
+  return items.length
+    ? items.map((item) => item + path.slice(end))
+    : [path.replaceAll("[]", "[0]")];
 }
 
 function indented(element, depth) {
@@ -23,7 +23,10 @@ function indented(element, depth) {
 }
 
 function jsonLines(value, onPick, { path = "", key, depth = 0, comma = "" } = {}) {
-  const name = key !== undefined && [el("span.key", {}, JSON.stringify(key)), ": "];
+  const name =
+    key === undefined
+      ? path && el("span.index", {}, path.match(/\[\d+\]$/)[0])
+      : [el("span.key", {}, JSON.stringify(key)), ": "];
   const plain = (...text) => indented(el("div.line", {}, text), depth);
   const line = (...text) =>
     path ? indented(place(".line", path, onPick, name, text), depth) : plain(text);
@@ -61,9 +64,8 @@ export function contractAndPayload(spec, payload, onPick) {
   const side = operation.rows.some((row) => row.section === "request") ? "request" : "response";
   const rows = operation.rows.filter((row) => row.section === side);
   const rules = rows.flatMap((row) => row.rules);
-  let lastPicked = "";
-
-  const pickInContract = (path, event) => onPick(withIndexes(path, lastPicked), event);
+  const lines = () => placesIn(body).map((line) => line.dataset.path);
+  const pickInContract = (path, event) => onPick(inEachItem(path, lines()), event);
   const fields = el(
     "div.scroll.contract",
     {},
@@ -74,15 +76,20 @@ export function contractAndPayload(spec, payload, onPick) {
     el("h3", {}, operation.name),
     rows.map((row) => fieldRow(row, pickInContract)),
   );
-  const body = el("div.scroll.payload", {}, jsonLines(payload, onPick));
+  const body = el(
+    "div.scroll.payload",
+    {},
+    jsonLines(payload, (path, event) => onPick([path], event)),
+  );
   const views = { Fields: arrowKeys(fields), OpenAPI: rawJson(spec) };
 
-  function highlight({ picked, found }) {
-    lastPicked = picked;
-    mark(body, "found", (path) => found.includes(path));
-    mark(fields, "found", (path) => found.map(withoutIndexes).includes(path));
-    reveal(mark(body, "picked", (path) => path === picked));
-    reveal(mark(fields, "picked", (path) => path === withoutIndexes(picked)));
+  const inBody = ({ name }) => placesIn(body).filter((line) => line.dataset.path === name);
+  const inContract = ({ name }) =>
+    placesIn(fields).filter((row) => row.dataset.path === withoutIndexes(name));
+
+  function highlight({ picked, marks }) {
+    reveal(markRows(body, picked, marks, inBody));
+    reveal(markRows(fields, picked, marks, inContract));
   }
 
   /** What the contract says about a path in the payload. */
@@ -99,5 +106,12 @@ export function contractAndPayload(spec, payload, onPick) {
     card("Contract", switchable("How to show the contract", views), Object.values(views)),
     card(side === "request" ? "Request body" : "Response body", null, arrowKeys(body)),
   );
-  return { element, highlight, factsAt };
+  return {
+    element,
+    highlight,
+    factsAt,
+    pointAt: (mark) => [inContract(mark)[0], inBody(mark)[0]].forEach(pointAt),
+    isSamePlace: (a, b) => spelledPlainly(a) === spelledPlainly(b),
+    nothingHere: "No field, and no rule, has this path.",
+  };
 }

@@ -42,16 +42,21 @@ export function plainView(episode, { task, send }) {
   return {
     title: "Send an action",
     content: [
-      goal(task, episode.observation.phase, task.summary, instructions),
+      goal(episode, task, task.summary, instructions),
       card("Task", null, description),
       card("Observation", el("span.muted", {}, "Empty fields are left out"), fields),
     ],
     form: moveForm(
-      () => send(() => readAction(input.value)),
+      () =>
+        send(function* () {
+          yield readAction(input.value);
+        }),
       captioned("Action as JSON", input),
       el("div.buttons", {}, submitButton("Send"), doneButton("Finish", send)),
     ),
     update,
-    fillForm: ({ action }) => (input.value = JSON.stringify(action)),
+    fillForm({ action }) {
+      input.value = JSON.stringify(action);
+    },
   };
 }

@@ -1,13 +1,18 @@
 // The bar that chooses a scenario. Its tabs and tasks are the server's task families.
 
 import { byId, copyOnClick, el, fill, options, segments } from "./dom.js";
-import { familyOf, KEYS, linkedScenario } from "./scenario.js";
+import { familyOf, KEYS, taskOf } from "./scenario.js";
 
 /** Set up the bar. Returns the function that shows a started scenario in it and in the address. */
-export function scenarioBar(setup, start) {
+export function scenarioBar(setup, startAsGiven) {
   const form = byId("scenario");
   const fields = form.elements;
   const chosen = () => Object.fromEntries(KEYS.map((key) => [key, fields[key].value]));
+  let current;
+  const start = (texts) =>
+    startAsGiven(
+      taskOf(setup, texts).modes.includes(texts.mode) ? texts : { ...texts, mode: "guided" },
+    );
   const withNewSeed = () => ({ ...chosen(), seed: "" });
   const taskNames = (family) =>
     setup.tasks.filter((task) => task.family === family.name).map((task) => task.name);
@@ -30,7 +35,8 @@ export function scenarioBar(setup, start) {
   const pressTab = segments(
     byId("families"),
     setup.families,
-    (family) => start({ ...chosen(), ...family.opening }),
+    (family) =>
+      (current && family === familyOf(setup, current)) || start({ ...chosen(), ...family.opening }),
     (family) => family.title,
   );
 
@@ -39,7 +45,7 @@ export function scenarioBar(setup, start) {
     start(chosen());
   });
   form.addEventListener("change", (event) => event.target !== fields.seed && start(chosen()));
-  byId("again").addEventListener("click", () => start(linkedScenario(setup)));
+  byId("again").addEventListener("click", () => start(current));
   byId("shuffle").addEventListener("click", () => start(withNewSeed()));
   byId("next").addEventListener("click", () => start(nextScenario()));
   byId("more").addEventListener("click", ({ target }) => {
@@ -48,7 +54,9 @@ export function scenarioBar(setup, start) {
   copyOnClick(byId("copy-link"), () => location.href);
 
   return (scenario) => {
-    for (const key of KEYS) fields[key].value = scenario[key];
+    current = scenario;
+    for (const key of KEYS) fields[key].value = { mode: "guided", ...scenario }[key];
+    fields.mode.disabled = taskOf(setup, scenario).modes.length < 2;
     const family = familyOf(setup, scenario);
     pressTab(family);
     for (const control of [fields.seed, fields.difficulty, fields.split, byId("shuffle")]) {

@@ -54,6 +54,6 @@ export const STRATEGIES = {
   },
   consumer_patch: {
     summary: "The consumers that you click move to v2, if they can redeploy.",
-    draft: () => ({ consumers_to_migrate: [] }),
+    draft: (graph, flagged = []) => ({ consumers_to_migrate: flagged }),
   },
 };

@@ -1,14 +1,21 @@
 // The tracing phase: flag the consumers that break.
 
-import { button, el, fill } from "./dom.js";
+import { el, fill, plural, removable } from "./dom.js";
 import { incidentCards } from "./incident.js";
 import { doneButton, goal, moveForm, submitButton } from "./moves.js";
 
+const wasFlagged = ({ actions }, name) =>
+  actions.some((action) => action.affected_services?.includes(name));
+
 /** What the traces so far have shown about a consumer. */
-export function tracedState({ observation, steps }, name) {
-  if (observation.consumers_traced.includes(name)) return { tone: "bad", label: "breaks" };
-  const flagged = steps.some(({ action }) => action.affected_services?.includes(name));
-  return flagged ? { tone: "warn", label: "false alarm" } : {};
+export function tracedState(episode, name) {
+  if (episode.observation.consumers_traced.includes(name)) return { tone: "bad", label: "breaks" };
+  return wasFlagged(episode, name) ? { tone: "warn", label: "false alarm" } : {};
+}
+
+export function traceStanding(episode, { name, in_answer }) {
+  if (wasFlagged(episode, name)) return in_answer ? "found" : "falseAlarm";
+  return in_answer ? "missed" : "safe";
 }
 
 export function tracingView(episode, { task, send }) {
@@ -30,28 +37,21 @@ export function tracingView(episode, { task, send }) {
       picked: picked.has(name),
       locked: isSettled(name),
     }));
-    const removeButton = (name) => {
-      const remove = button(".small.tinted", `${name} ×`, () => {
-        toggle(name);
-        chosen.closest("[tabindex]").focus({ preventScroll: true });
-      });
-      remove.ariaLabel = `Remove ${name}`;
-      return remove;
-    };
     fill(
       chosen,
       picked.size
-        ? [...picked].map(removeButton)
+        ? [...picked].map((name) => removable(name, () => toggle(name)))
         : el("p.muted", {}, "Click consumers to choose them."),
     );
-    submit.textContent =
-      picked.size === 1 ? "Flag 1 consumer" : `Flag ${picked.size || ""} consumers`;
-    submit.disabled = !picked.size;
+    const none = episode.isSingleTurn ? "Nobody breaks" : "Flag consumers";
+    submit.textContent = picked.size ? `Flag ${plural(picked.size, "consumer")}` : none;
+    submit.disabled = !picked.size && !episode.isSingleTurn;
   }
 
   function fillForm({ action }) {
     picked = new Set(action.affected_services);
     update();
+    cards.pointAt();
   }
 
   const instructions =
@@ -59,7 +59,7 @@ export function tracingView(episode, { task, send }) {
   return {
     title: "Flag the broken consumers",
     content: [
-      goal(task, "tracing", "Which consumers does this change break?", instructions),
+      goal(episode, task, "Which consumers does this change break?", instructions),
       cards.elements,
     ],
     form: moveForm(
@@ -69,5 +69,10 @@ export function tracingView(episode, { task, send }) {
     ),
     update,
     fillForm,
+    judge: (explanations) =>
+      cards.explain(
+        explanations.map((each) => ({ ...each, standing: traceStanding(episode, each) })),
+      ),
+    pointAt: cards.pointAt,
   };
 }
