@@ -18,11 +18,21 @@ const THEME = cm.EditorView.theme({
   ".tok-comment": { color: "var(--muted)" },
 });
 
+// Left to replace a selection itself, Chromium writes a style attribute, which the page forbids.
+function typeOverSelection({ inputType, data }, view) {
+  const { state } = view;
+  if (inputType !== "insertText" || !data || state.selection.main.empty || state.readOnly) return;
+  view.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
 // Tab is left to move the focus, so indenting has the keys that `defaultKeymap` gives it.
 const BASICS = [
   THEME,
   cm.lineNumbers(),
+  cm.EditorView.lineWrapping,
   cm.highlightActiveLine(),
+  cm.EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
   cm.history(),
   cm.indentOnInput(),
   cm.indentUnit.of("    "),
@@ -45,7 +55,7 @@ export function codeEditor(onEdit) {
       doc,
       extensions: [
         BASICS,
-        LANGUAGES[path.split(".").at(-1)]?.() ?? cm.EditorView.lineWrapping,
+        LANGUAGES[path.split(".").at(-1)]?.() ?? [],
         cm.EditorState.readOnly.of(!editable),
         cm.EditorView.contentAttributes.of({ "aria-label": path }),
         cm.EditorView.updateListener.of(

@@ -81,6 +81,6 @@ export function comparison(v1, v2, onPick) {
     highlight,
     pointAt: (mark) => pointAt(rowsOf(mark)[0]),
     isSamePlace,
-    nothingHere: "The two versions do not differ here.",
+    nothingHere: "Nothing at this very path differs between the versions.",
   };
 }

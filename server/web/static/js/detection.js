@@ -163,8 +163,9 @@ function detectionView({ draw, offersType, instructions }, episode, context) {
       .filter((name) => !explanations.some((each) => tables.isSamePlace(each.name, name)))
       .map((name) => ({ name, standing: "falseAlarm", reason: tables.nothingHere }));
     path.value = "";
+    judged.push(...elsewhere);
     highlight();
-    return [...judged, ...elsewhere];
+    return judged;
   }
 
   return {

@@ -42,7 +42,10 @@ const isPassing = ({ name, code }) => name === "CallError" && code !== "VALIDATI
 async function start(texts) {
   const attempt = starts + 1;
   try {
-    return await open(() => Episode.start(readScenario(texts)));
+    if (!(await open(() => Episode.start(readScenario(texts))))) return false;
+    byId("introduction").open = false;
+    scrollTo(0, 0);
+    return true;
   } catch (error) {
     const retry = isPassing(error) && ["Try again", () => start(texts)];
     if (attempt === starts) showProblem(byId("scenario-problem"), error.message, retry);

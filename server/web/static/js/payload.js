@@ -112,6 +112,6 @@ export function contractAndPayload(spec, payload, onPick) {
     factsAt,
     pointAt: (mark) => [inContract(mark)[0], inBody(mark)[0]].forEach(pointAt),
     isSamePlace: (a, b) => spelledPlainly(a) === spelledPlainly(b),
-    nothingHere: "No field, and no rule, has this path.",
+    nothingHere: "Nothing at this very path breaks a rule.",
   };
 }

@@ -39,7 +39,7 @@ def test_every_violation_has_a_place_to_click(visitor, task):
             assert {place(path), place(re.sub(r"\[\d+\]", "[]", path))} & shown, (scenario, path)
 
 
-def test_a_contract_row_takes_the_indexes_of_the_last_field_picked(visitor):
+def test_a_contract_row_under_an_array_offers_a_choice_of_item(visitor):
     item = {"type": "object", "properties": {"sku": {"type": "string"}}}
     schema = {"type": "object", "properties": {"items": {"type": "array", "items": item}}}
     operation = {"requestBody": {"content": {"application/json": {"schema": schema}}}}
@@ -53,8 +53,10 @@ def test_a_contract_row_takes_the_indexes_of_the_last_field_picked(visitor):
     person = visitor()
     person.page.route("**/reset", show_two_items)
     page = person.open(task_name="validate_nested_objects").page
-    page.locator('.payload [data-path="items[1]"]').click()
+    expect(page.locator(".payload .index")).to_have_text(["[0]", "[1]"])
     page.locator('.contract [data-path="items[].sku"]').click()
+    expect(page.get_by_label("Field path")).to_have_value("")
+    page.get_by_role("group", name="Which item?").get_by_text("items[1].sku").click()
     expect(page.get_by_label("Field path")).to_have_value("items[1].sku")
 
 
@@ -133,6 +135,7 @@ def with_markup(value):
         "detect_breaking_changes",
         "multi_service_cascade_fix",
         "request-schema",
+        "review_pull_request",
     ],
 )
 def test_a_hostile_scenario_stays_text(visitor, open_server, task, request):
@@ -145,9 +148,13 @@ def test_a_hostile_scenario_stays_text(visitor, open_server, task, request):
         kept = {key: seen[key] for key in ("episode_id", "task_name", "phase")}
         route.fulfill(json={**result, "observation": {**with_markup(seen), **kept}})
 
+    def add_to_the_files(route):
+        route.fulfill(json={"files": {**with_markup(route.fetch().json()["files"]), HOSTILE: ""}})
+
     # Without the policy, so that it is the page's own code that is tested.
     person = visitor(open_server, bypass_csp=True)
     person.page.route(re.compile("/(reset|step)$"), add_markup)
+    person.page.route("**/playground/repository", add_to_the_files)
     person.open(task_name=task, seed=4, difficulty=4)
     person.step("One step")
     assert HOSTILE in person.text("#content") and HOSTILE in person.text("#log")

@@ -33,7 +33,7 @@ def test_two_visitors_at_one_address_each_finish_their_own_detection(visitor):
         person.step("Finish")
         assert person.text("#move-title") == "Perfect"
         assert person.paid() == (len(plan) + 1, float(person.text("#return")))
-        expect(person.page.locator(".findings li")).to_have_count(len(plan))
+        expect(person.page.locator("#content .findings li")).to_have_count(len(plan))
 
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
@@ -63,12 +63,12 @@ def test_the_cascade_colours_the_graph_as_it_is_traced_and_fixed(visitor, device
     expect(person.page.locator(".consumer .problem:visible")).to_have_count(3)
 
     patch.fill("{")
-    person.button("Replay the consumers").click()
-    expect(person.page.locator("#move-problem")).to_contain_text("not valid JSON")
+    expect(person.page.locator("#patch-fault")).to_contain_text("not valid JSON")
+    expect(person.button("Replay the consumers")).to_be_disabled()
 
     person.page.get_by_label("Strategy").select_option("field_alias")
     person.step("Replay the consumers")
-    assert (person.text("#move-title"), person.text("#steps")) == ("Episode over", "4 / 40")
+    assert (person.text("#move-title"), person.text("#steps")) == ("Not solved", "4 / 40")
     # The mistakes took the return below zero, though the goal was nearly reached.
     assert (person.text("#score"), person.text("#progress")) == ("0.01", "93%")
     for name in AFFECTED:
@@ -76,18 +76,18 @@ def test_the_cascade_colours_the_graph_as_it_is_traced_and_fixed(visitor, device
     expect(person.page.locator('.diagram path[data-tone="good"]')).to_have_count(4)
 
 
-def test_editing_the_files_repairs_a_debugging_task(visitor, sandbox):
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_editing_the_files_repairs_a_debugging_task(visitor, sandbox, device):
     project = load_project("pagination-error")
-    person = visitor().open(task_name=project.name)
-    person.button("Run tests").click()
-    expect(person.page.locator("#move-problem")).to_contain_text("There is no diff yet")
-    person.button("tests/test_public.py").click()
-    expect(person.page.locator(".source textarea")).not_to_be_editable()
+    person = visitor(**device).open(task_name=project.name)
+    person.step("Run tests")
+    expect(person.page.get_by_text("FAILED test_first_page")).to_have_count(2)  # one is in the JSON
+    expect(person.page.locator("#content pre", has_text="last response")).to_be_in_viewport()
+    expect(person.open_file("tests/test_public.py")).to_have_attribute("aria-readonly", "true")
 
     for path, text in apply_patch(project.files, project.reference_patch).items():
         if text != project.files[path]:
-            person.button(path).click()
-            person.page.get_by_role("textbox", name=path).fill(text)
+            person.write(path, text)
             expect(person.page.locator(".diff")).to_contain_text(f"+++ b/{path}")
     person.step("Run tests")
     expect(person.page.locator(".badge.good")).to_have_count(1)
@@ -189,7 +189,7 @@ def test_after_a_lost_step_the_return_shown_is_what_was_paid(visitor, loss, next
 def test_an_action_that_is_repeated_after_its_reply_is_a_new_step(visitor):
     person = visitor().open(**CASCADE)
     person.step("Give up")
-    person.page.get_by_label("Patch", exact=True).fill('{"aliases": {"no": "such"}}')
+    person.node("OrdersService").click()
     person.step("Replay the consumers")
     person.step("Replay the consumers")
     assert person.paid()[0] == 3
@@ -272,15 +272,7 @@ def test_the_copied_code_replays_the_episode(visitor, tmp_path):
 
 def test_the_keyboard_alone_plays_the_cascade(visitor):
     person = visitor().open(**CASCADE)
-    keyboard = person.page.keyboard
-
-    def reach(target, key="Tab"):
-        for _ in range(40):
-            if target.evaluate("element => element === document.activeElement"):
-                return
-            keyboard.press(key)
-        pytest.fail(f"{key} never reaches {target}")
-
+    keyboard, reach = person.page.keyboard, person.reach
     reach(person.node("OrdersService"))
     for name in AFFECTED:
         reach(person.node(name), "ArrowRight")

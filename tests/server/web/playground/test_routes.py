@@ -13,7 +13,7 @@ from api_contract_validator.debugging.projects import load_project
 from api_contract_validator.server import catalogue, referee
 from api_contract_validator.server.core.options import DIFFICULTIES
 from api_contract_validator.server.core.registry import Registry
-from api_contract_validator.server.web import guards, page
+from api_contract_validator.server.web import guards, page, page_answers
 from api_contract_validator.server.web.settings import Settings
 
 from .outside_family import FAMILY
@@ -56,7 +56,9 @@ def test_every_file_is_served_under_the_policy(connect):
 
 
 def test_no_file_names_another_host():
-    text = "".join(path.read_text("utf-8") for path in page.STATIC_DIR.rglob("*.*"))
+    """The libraries name their makers' sites. The browser tests show that nothing is loaded."""
+    own = (path for path in page.STATIC_DIR.rglob("*.*") if path.parent.name != "vendor")
+    text = "".join(path.read_text("utf-8") for path in own)
     assert set(re.findall(r"https?://[^\s\"']+", text)) == {"http://www.w3.org/2000/svg"}
 
 
@@ -77,7 +79,7 @@ def test_the_oracle_route_plays_a_perfect_episode(connect, outside_family, task,
         actions.append(ask(client, scenario, actions=actions).json()["action"])
         episode = referee.play(episode, actions[-1])
     assert episode.perfect
-    assert not [record for record in caplog.records if record.name == page.__name__]
+    assert not [record for record in caplog.records if record.name == page_answers.__name__]
 
 
 @pytest.mark.parametrize("task", catalogue.tasks())
@@ -93,6 +95,7 @@ def test_no_way_of_asking_answers_for_train_or_eval(connect, task, split):
         ask(client, {"task": task, "seed": 7}),
         ask(client, {"task_id": task, "seed": 7, "split": split}),
         ask(client, {"episode_id": "live"}),
+        client.post("/playground/explain", json={"scenario": live}),
         client.post("/playground/oracle?split=demo", json={"scenario": live}),
     ]
     assert {(each.status_code, each.json()["code"]) for each in withheld} == {
@@ -138,12 +141,13 @@ def test_the_oracle_route_runs_no_code(connect):
     fix = {"action_type": "submit_patch", "patch": project.reference_patch}
     # Had it been graded, the fix would have ended the episode.
     answer = ask(connect("on"), QUESTION["scenario"], actions=[fix]).json()
-    assert answer == {"action": fix, "files": apply_patch(project.files, fix["patch"])}
+    assert answer["action"] == fix
+    assert {**project.files, **answer["files"]} == apply_patch(project.files, fix["patch"])
 
 
 def test_an_answer_outside_the_default_scope_is_logged_as_a_warning(connect, caplog):
     connect("on").post("/playground/oracle", json=QUESTION).raise_for_status()
-    [record] = [record for record in caplog.records if record.name == page.__name__]
+    [record] = [record for record in caplog.records if record.name == page_answers.__name__]
     assert record.levelno == logging.WARNING
     assert '"testclient": task_name=cache-defect seed=7' in record.getMessage()
 
@@ -152,6 +156,7 @@ def test_an_answer_outside_the_default_scope_is_logged_as_a_warning(connect, cap
 def test_the_oracle_can_be_switched_off(connect, word):
     client = connect(word)
     assert ask(client, DEMO).status_code == 404
+    assert client.post("/playground/explain", json={"scenario": DEMO}).status_code == 404
     families = client.get("/playground/setup").json()["families"]
     assert not any(family["oracle_splits"] for family in families)
 
@@ -166,12 +171,12 @@ def test_edits_become_a_diff_that_reproduces_them(connect, task):
     project = load_project(task)
     wanted = apply_patch(project.files, project.reference_patch)
     edits = {path: text for path, text in wanted.items() if text != project.files[path]}
-    answer = connect().post("/playground/diff", json={"task_name": task, "files": edits})
+    answer = connect().post("/playground/diff", json={"scenario": {"task": task}, "files": edits})
     assert apply_patch(project.files, answer.json()["patch"]) == wanted
 
 
 def edit(path, text):
-    return {"task_name": "cache-defect", "files": {path: text}}
+    return {**QUESTION, "files": {path: text}}
 
 
 @pytest.mark.parametrize(
@@ -181,8 +186,9 @@ def edit(path, text):
         ("oracle", {"scenario": DEMO, "actions": [{"field_path": "DONE"}]}, 422, "no move is left"),
         ("oracle", {"scenario": DEMO, "actions": [[]]}, 422, "actions"),
         ("oracle", {**QUESTION, "scenario": {"seed": -1}}, 422, "seed must be"),
-        ("diff", {"task_name": "../server", "files": {}}, 422, "no debugging task"),
-        ("diff", edit("tests/test_public.py", ""), 422, "not a file that can be edited"),
+        ("diff", {"scenario": DEMO, "files": {}}, 422, "has no files"),
+        ("fix", {"scenario": DEMO, "fix_strategy": "", "spec_patch": {}}, 422, "takes no fix"),
+        ("explain", {"scenario": {**DEMO, "split": "eval"}}, 403, "outside the demo split"),
         ("diff", edit("app/cache.py", None), 422, "valid string"),
         ("diff", edit("app/cache.py", "\n" * (MAX_PATCH_BYTES + 1)), 413, "limit of 64 KiB"),
     ],

@@ -83,5 +83,35 @@ class Visitor:
         self.page.get_by_label("Violation type").select_option(action["violation_type"])
         self.step("Report")
 
+    def open_file(self, path):
+        parts = path.split("/")
+        for depth in range(1, len(parts)):
+            folder = self.button("/".join(parts[:depth]) + "/")
+            if folder.get_attribute("aria-expanded") == "false":
+                folder.click()
+        self.button(path).click()
+        return self.page.get_by_role("textbox", name=path)
+
+    def write(self, path, text):
+        """Replace a file's text, or make the file."""
+        self.page.once("dialog", lambda dialog: dialog.accept(path))
+        self.button("New file").click()
+        self.page.get_by_role("textbox", name=path).click()
+        self.page.keyboard.press("Control+a")
+        self.page.keyboard.insert_text(text)
+
+    def reach(self, target, key="Tab"):
+        """Move the focus to the element by keyboard alone."""
+        for _ in range(80):
+            if target.evaluate("element => element.getRootNode().activeElement === element"):
+                return
+            self.page.keyboard.press(key)
+        raise AssertionError(f"{key} never reaches {target}")
+
+    def debrief(self, standing):
+        entries = self.page.locator(f'#debrief [data-standing="{standing}"] li')
+        self.page.locator("#debrief details").first.wait_for()
+        return set(entries.evaluate_all("all => all.map(each => each.dataset.name)"))
+
     def last_signals(self):
         return self.page.locator("#log > li").first.locator(".signals li").all_text_contents()
