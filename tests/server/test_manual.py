@@ -7,17 +7,26 @@ from api_contract_validator.server import catalogue, rubric
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FAMILY_PAGES = ["detection.md", "incidents.md", "workspace.md", "debugging.md"]
 
 
 def read(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["detection.md", "tracing.md", "fixing.md"])
-def test_each_phase_example_prints_what_its_page_shows(page, capsys):
-    code, shown = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", read(page), re.S).groups()
-    exec(code, {})
-    assert capsys.readouterr().out == shown
+@pytest.mark.parametrize("page", FAMILY_PAGES)
+def test_each_family_example_prints_what_its_page_shows(page, capsys, request):
+    if page == "debugging.md":
+        request.getfixturevalue("sandbox")
+    examples = re.findall(r"```python\n(.*?)```\s+```text\n(.*?)```", read(page), re.S)
+    assert examples
+    for code, shown in examples:
+        exec(code, {})
+        assert capsys.readouterr().out == shown
+
+
+def test_the_family_pages_have_the_same_headings():
+    assert len({tuple(re.findall(r"^## .*", read(page), re.M)) for page in FAMILY_PAGES}) == 1
 
 
 def test_the_reward_tables_are_the_rubric():
@@ -27,7 +36,7 @@ def test_the_reward_tables_are_the_rubric():
 
 
 def test_the_difficulty_table_counts_the_faults():
-    rows = re.findall(r"in `(\w+)` \| (.*) \|", read("tasks.md"))
+    rows = re.findall(r"in `(\w+)` \| (.*) \|", read("detection.md"))
     assert len(rows) == 6
     for task, counts in rows:
         starts = (catalogue.start({"task": task, "difficulty": level}) for level in range(1, 6))
