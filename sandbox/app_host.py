@@ -25,21 +25,6 @@ from .asgi_driver import AsgiDriver
 from .channel import Channel, Message
 from .memory_importer import MemoryImporter
 
-# FastAPI and what it imports: the only installed packages that an app can read.
-APP_PACKAGES = (
-    "annotated_doc",
-    "annotated_types",
-    "anyio",
-    "fastapi",
-    "idna",
-    "opentelemetry",
-    "pydantic",
-    "pydantic_core",
-    "sniffio",
-    "starlette",
-    "typing_extensions",
-    "typing_inspection",
-)
 # Imported once here, so that no child has to.
 _COMMON_MODULES = ("decimal", "fastapi.security", "hashlib", "sqlite3", "ssl", "uuid")
 _THREAD_STACK_BYTES = 4 << 20
@@ -120,7 +105,7 @@ def _run_job(layers: Mapping[str, Callable[[], None]], descriptors: list[int]) -
 
 async def _warm_up() -> None:
     """Do FastAPI's first-request work here, so that each child does not repeat it."""
-    for name in (*APP_PACKAGES, *_COMMON_MODULES):
+    for name in (*confinement.APP_PACKAGES, *_COMMON_MODULES):
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
 
@@ -148,7 +133,7 @@ def prepare_to_fork() -> dict[str, Callable[[], None]]:
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
         thread.join()  # A thread that is alive at a fork could leave a lock held in the child.
     return {
-        "landlock": confinement.prepare(partial(confinement.file_rules, APP_PACKAGES)),
+        "landlock": confinement.prepare(partial(confinement.file_rules, confinement.APP_PACKAGES)),
         "seccomp": confinement.prepare(confinement.call_filter),
     }
 

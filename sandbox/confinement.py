@@ -20,6 +20,22 @@ from pathlib import Path
 
 from . import standard_library
 
+# FastAPI and what it imports: the only installed packages that an app can read.
+APP_PACKAGES = (
+    "annotated_doc",
+    "annotated_types",
+    "anyio",
+    "fastapi",
+    "idna",
+    "opentelemetry",
+    "pydantic",
+    "pydantic_core",
+    "sniffio",
+    "starlette",
+    "typing_extensions",
+    "typing_inspection",
+)
+
 _PR_SET_DUMPABLE = 4
 _CLONE_THREAD = 0x10000
 _MAX_OPEN_FILES = 64

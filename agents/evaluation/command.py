@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from ...contracts.reporting.wording import counted
 from ...server import catalogue
 from ...server.core.options import DEFAULT_DIFFICULTY, MAX_SEED, Mode
 from ..errors import EnvironmentFailure, ModelError, RunError
@@ -193,7 +194,7 @@ def _report(scores: Scores, records: Sequence[EpisodeRecord]) -> None:
     if (usage := scores.usage).requests:
         missing = usage.uncounted_requests
         _say(
-            f"{usage.requests} requests took {usage.prompt_tokens} prompt tokens and "
+            f"{counted(usage.requests, 'request')} took {usage.prompt_tokens} prompt tokens and "
             f"{usage.completion_tokens} completion tokens."
             + (f" That leaves out {missing} of them, which came with no count." if missing else "")
         )

@@ -39,7 +39,10 @@ def test_each_task_offers_its_own_tools_and_the_oracle_wins_with_them():
                 environment.reset(**row)
                 for action, answer in flawless.play_flawlessly():
                     name, arguments = tools.as_call(action)
-                    assert getattr(environment, name)(**arguments) == answer
+                    # A review's verdict goes on to quote traffic, which is fresh in each run.
+                    lines = 1 if task.name == "review_pull_request" else None
+                    given = getattr(environment, name)(**arguments)
+                    assert given.splitlines()[:lines] == answer.splitlines()[:lines]
                 assert environment.get_reward() == catalogue.start(row).flawless_return
                 assert not environment.outcome.gave_up
 

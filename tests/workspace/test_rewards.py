@@ -57,7 +57,8 @@ def test_a_partial_repair_earns_its_share_less_what_it_broke(work):
     modules = careless.built.company.modules
     passing_on = {hop.service for module in modules for hop in module.source.hops}
     bystander = min(set(careless.built.company.services) - {*careless.built.victims, *passing_on})
-    careless.append(bystander, "raise SystemExit")
+    # Only its worker is stopped: without its writes, the producer's outcomes would change too.
+    careless.append(bystander, "worker = queue.Worker()")
     assert careless.follow([replace(stage, services=(*stage.services, bystander))]) == 0.1
     assert f"{bystander} is newly broken" in careless.seen["tool_output"]
 

@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 from ...sandbox import confinement
-from ...sandbox.app_host import APP_PACKAGES
 from ...sandbox.cancellation import Cancellation
 from ...sandbox.channel import Channel, Message
 from ...sandbox.errors import GraderFault
@@ -77,7 +76,9 @@ def be_pytest(
     import pytest
 
     if layers:
-        rules = partial(confinement.file_rules, (*APP_PACKAGES, *_PYTEST_PACKAGES), [Path.cwd()])
+        rules = partial(
+            confinement.file_rules, (*confinement.APP_PACKAGES, *_PYTEST_PACKAGES), [Path.cwd()]
+        )
         layers = {**layers, "landlock": confinement.prepare(rules)}
     failures = confinement.confine(layers, _LIMITS)
     channel.send(failures=failures)

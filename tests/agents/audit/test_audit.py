@@ -119,16 +119,20 @@ def test_prose_and_order_do_not_make_a_contract_distinct():
 @pytest.mark.parametrize(
     "name", [name for name in LAZY_POLICIES if name not in ("empty", "no-op-patch", "no-faults")]
 )
-def test_each_policy_makes_only_well_formed_moves(name):
+def test_each_policy_makes_only_well_formed_moves(name, request):
     """A policy that the grader could not understand would earn little for the wrong reason."""
-    played = 0
-    for task in catalogue.groups()["contract"]:
+    played, group = 0, "contract"
+    if LAZY_POLICIES[name].scripts.keys() <= {"review", "repair", "shipping"}:
+        request.getfixturevalue("sandbox")
+        group = "workspace"
+    for task in catalogue.groups()[group]:
         episode = catalogue.start({"task": task, "seed": 4, "difficulty": 2})
         if LAZY_POLICIES[name].suits(episode.observation()):
             act, played = LAZY_POLICIES[name].player(study=3), played + 1
             while not episode.done:
                 episode = referee.play(episode, act(episode.observation()))
                 assert episode.error is None
+                assert not episode.observation().get("tool_output", "").startswith("Error")
     assert played
 
 
