@@ -69,7 +69,7 @@ def _pay_review(workspace: Workspace, named: set[str], result: Json) -> Turn:
     verdict = _REVIEW.validate_python(result)
     right, broken = len(named & set(verdict.broken)), len(verdict.broken)
     after = replace(workspace, earned=rubric.net_share(right, len(named) - right, broken))
-    feedback = f"{right} of {broken} broken services were named, and {len(named) - right} others."
+    feedback = f"{right} of {broken} broken services were named. Wrong names: {len(named) - right}."
     return after.report(result, reports.review_report(verdict, named), feedback, ends=True)
 
 

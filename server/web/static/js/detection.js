@@ -10,6 +10,14 @@ import { contractAndPayload } from "./payload.js";
 const BREAKING_CHANGE = "breaking_change";
 const BROKEN_RULE = "cross_field_constraint";
 
+const COVERS = {
+  type_mismatch: "The wrong JSON type, or a null that is not allowed.",
+  missing_required: "A required field is absent.",
+  invalid_enum: "A value that is not one of those listed.",
+  format_error: "A broken format, pattern, range, length or count of items.",
+  extra_field: "A field that the contract forbids.",
+};
+
 const PAYLOAD = {
   draw: ({ api_spec, payload }, onPick) => contractAndPayload(api_spec, payload, onPick),
   offersType: (type) => type !== BREAKING_CHANGE && type !== BROKEN_RULE,
@@ -47,7 +55,8 @@ function detectionView({ draw, offersType, instructions }, episode, context) {
     spellcheck: "false",
     oninput: highlight,
   });
-  const type = el("select", { name: "violation_type" }, options(types));
+  const type = el("select", { name: "violation_type", onchange: highlight }, options(types));
+  const covers = el("p.hint.muted", { id: "type-covers" });
   const items = el("div.chosen", { role: "group", "aria-label": "Which item?" });
   const facts = el("div.hint");
   const list = el("div.chosen");
@@ -87,6 +96,7 @@ function detectionView({ draw, offersType, instructions }, episode, context) {
       })),
     ];
     tables.highlight({ picked: path.value, marks });
+    covers.textContent = COVERS[type.value] ?? "";
     const known = tables.factsAt?.(path.value) ?? [];
     fill(facts, known.length > 0 && factLabels(known));
   }
@@ -178,6 +188,7 @@ function detectionView({ draw, offersType, instructions }, episode, context) {
     form: moveForm(
       submit,
       el("div.inputs", {}, captioned("Field path", path), captioned("Violation type", type)),
+      types.length > 1 && covers,
       items,
       facts,
       list,

@@ -65,7 +65,12 @@ export function tracingView(episode, { task, send }) {
     form: moveForm(
       () => send({ action_type: "trace_impact", affected_services: [...picked] }),
       chosen,
-      el("div.buttons", {}, submit, doneButton("Give up", send)),
+      el(
+        "div.buttons",
+        {},
+        submit,
+        doneButton(task.phases.length > 1 ? "Skip to the fix" : "Give up", send),
+      ),
     ),
     update,
     fillForm,

@@ -12,9 +12,9 @@ import { judgedServices, verdictReport } from "./verdicts.js";
 const ROLLBACK_FROM_LEVEL = 4;
 const INSTRUCTIONS = {
   review:
-    "A service breaks if one of its answers or effects changes. Search for who uses what changed, then click those that break.",
+    "A service breaks if its effects, or its answers to public requests, change. Calls between services do not count. Search for who uses what changed, then click those that break.",
   repair:
-    "Find every service whose answers or effects have changed, mend its code, and deploy once. The README has the rules.",
+    "Find every service whose effects or public answers have changed, mend its code, and deploy once. The README has the rules.",
   shipping:
     "Old and new replicas serve side by side in each deploy, so teach the receivers both forms before the sender switches. The README has the rules.",
 };
@@ -54,6 +54,7 @@ export function workspaceView(episode, { task, family, send }) {
   const report = el("div", { id: "report" });
   const tests = el("div");
   const chosen = el("div.chosen");
+  const libraryNote = el("p.hint", { id: "library-note" });
   const submit = submitButton("");
   const runTests = button("", "Run tests", () => send(testPicked));
   const openService = (name) => editor.open(`services/${name}/app.py`);
@@ -75,7 +76,20 @@ export function workspaceView(episode, { task, family, send }) {
     const changed = Object.keys(edits).filter((path) => edits[path] !== editedBefore[path]);
     editedBefore = { ...edits };
     const fresh = changed.map(serviceOf).filter((name) => name && !picked.has(name));
-    if (fresh.length) setPicked([...picked, ...fresh]);
+    setPicked([...picked, ...fresh]);
+  }
+
+  /** The services that import an edited library, and are not in the deploy. */
+  function leftBehind() {
+    const files = { ...original, ...editor.edits() };
+    const libraries = Object.keys(editor.edits()).map((path) => path.match(/^libs\/(\w+)/)?.[1]);
+    const imports = libraries
+      .filter(Boolean)
+      .map((name) => RegExp(`^(from|import) .*\\b${name}\\b`, "m"));
+    const users = Object.keys(files).filter((path) =>
+      imports.some((each) => each.test(files[path])),
+    );
+    return [...new Set(users.map(serviceOf))].filter((name) => name && !picked.has(name));
   }
 
   function showStates() {
@@ -101,6 +115,9 @@ export function workspaceView(episode, { task, family, send }) {
         ? [...picked].map((name) => removable(name, () => toggle(name)))
         : el("p.muted", {}, prompt),
     );
+    const behind = leftBehind();
+    libraryNote.hidden = !behind.length;
+    libraryNote.textContent = `A service takes an edited library only when it is deployed. This deploy leaves out: ${behind.join(", ")}.`;
     const count = plural(picked.size, "service");
     submit.textContent = !isReview
       ? `Deploy ${count}`
@@ -124,9 +141,14 @@ export function workspaceView(episode, { task, family, send }) {
     }
   }
 
-  function testPicked() {
+  /** It stops at the first failure, so that the latest message never hides one. */
+  async function* testPicked() {
     fill(tests);
-    return withEdits([...picked].map((service) => ({ action_type: "run_tests", service })));
+    const runs = [...picked].map((service) => ({ action_type: "run_tests", service }));
+    for await (const action of withEdits(runs)) {
+      yield action;
+      if (action.service && !episode.observation.verdict.passed) return;
+    }
   }
 
   const answer = () =>
@@ -193,6 +215,7 @@ export function workspaceView(episode, { task, family, send }) {
     form: moveForm(
       () => send(answer),
       chosen,
+      libraryNote,
       el("div.buttons", {}, !isReview && runTests, submit, doneButton("Give up", send)),
     ),
     update,

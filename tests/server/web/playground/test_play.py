@@ -128,7 +128,7 @@ def test_without_the_oracle_the_page_plays_on(visitor, tmp_path):
         person.open()
         expect(person.button("Watch the oracle play")).to_be_hidden()
         expect(person.page.locator("#no-oracle")).to_contain_text("switched off")
-        person.step("Give up")
+        person.step("Skip to the fix")
     person.button("Give up").click()
     expect(person.page.locator("#move-problem")).to_contain_text("cannot be reached")
     person.expect_failed_request("ERR_CONNECTION_REFUSED")
@@ -158,7 +158,7 @@ def test_a_link_to_the_train_split_opens_that_scenario(visitor):
 
 
 @pytest.mark.parametrize("loss", ["reply", "request", "gateway"])
-@pytest.mark.parametrize("next_press", ["Flag 3 consumers", "Give up"])
+@pytest.mark.parametrize("next_press", ["Flag 3 consumers", "Skip to the fix"])
 def test_after_a_lost_step_the_return_shown_is_what_was_paid(visitor, loss, next_press):
     def lose(route):
         if loss != "request":
@@ -180,7 +180,7 @@ def test_after_a_lost_step_the_return_shown_is_what_was_paid(visitor, loss, next
 
     person.step(next_press)
     assert (person.text("#return"), person.paid()) == ("+2.40", (1, 2.4))
-    assert ("has not been played" in problem.text_content()) == (next_press == "Give up")
+    assert ("has not been played" in problem.text_content()) == (next_press == "Skip to the fix")
     person.step("Replay the consumers")
     assert (person.text("#return"), person.paid()) == ("+4.40", (2, 4.4))
     person.expect_failed_request("status of 504" if loss == "gateway" else "ERR_FAILED")
@@ -188,7 +188,7 @@ def test_after_a_lost_step_the_return_shown_is_what_was_paid(visitor, loss, next
 
 def test_an_action_that_is_repeated_after_its_reply_is_a_new_step(visitor):
     person = visitor().open(**CASCADE)
-    person.step("Give up")
+    person.step("Skip to the fix")
     person.node("OrdersService").click()
     person.step("Replay the consumers")
     person.step("Replay the consumers")

@@ -95,3 +95,24 @@ def test_a_level_5_repository_is_searched_whole_and_the_oracle_ships_a_small_one
     person.open(task_name="ship_breaking_change", seed=1, difficulty=1)
     person.button("Watch the oracle play").click()
     expect(person.page.locator("#move-title")).to_have_text("Perfect")
+
+
+def test_a_failing_service_is_not_hidden_by_one_that_passes(visitor, sandbox):
+    person, built = opened(visitor, "repair_incident")
+    broken, sound, *_ = built.company.services
+    person.write(f"services/{broken}/app.py", "def (")
+    person.node(sound).click()
+    person.button("Run tests").click()
+    expect(person.page.locator("#latest")).to_contain_text("did not pass")
+    expect(person.page.locator("#move")).to_have_attribute("aria-busy", "false")
+    assert person.paid()[0] == 2
+
+
+def test_an_edited_library_names_the_services_that_the_deploy_leaves_out(visitor, sandbox):
+    person, built = opened(visitor, "repair_incident", 3)
+    module = next(each for each in built.company.modules if getattr(each, "library", None))
+    person.write(f"libs/{module.library}/__init__.py", "EDITED = True")
+    note = person.page.locator("#library-note")
+    expect(note).to_contain_text(module.service)
+    person.node(module.service).click()
+    expect(note).not_to_contain_text(module.service)
