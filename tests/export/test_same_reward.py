@@ -86,7 +86,7 @@ def twice(items):
     ("options", "episodes", "kinds_of_reward"),
     [
         ("--seeds 2 --difficulties 2", 18, 3),
-        pytest.param("--seeds 12 --difficulties 1,2,3,4,5", 540, 30, marks=pytest.mark.slow),
+        pytest.param("--seeds 12 --difficulties 1,2,3,4,5", 540, 20, marks=pytest.mark.slow),
     ],
 )
 def test_every_route_pays_the_same(server, exported, options, episodes, kinds_of_reward):

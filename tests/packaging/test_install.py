@@ -19,8 +19,8 @@ pytestmark = [
 
 # Everything else belongs in the wheel, so a new package or data file must be declared somewhere.
 CHECKOUT_ONLY = re.compile(
-    r"(\.|tests/|docs/|benchmarks/|results/|examples/|integrations/ray_serve/).*"
-    r"|Dockerfile|LICENSE|pyproject\.toml|[A-Z]+\.md"
+    r"(\.|tests/|docs/|benchmarks/|results/|examples/|vendor/|integrations/ray_serve/).*"
+    r"|Dockerfile|LICENSE|action\.yml|pyproject\.toml|[A-Z]+\.md"
     r"|training/.*\.ipynb|(server|training)/requirements.*\.txt"
 )
 
@@ -49,6 +49,8 @@ def git_url(clean_copy):
 
 def test_the_wheel_holds_every_module_and_data_file_and_no_more(wheel, project_files):
     def installed_name(name):
+        if name.startswith("integrations/verifiers/contract_guardian/"):
+            return name.removeprefix("integrations/verifiers/")
         if name.startswith("integrations/verifiers/"):
             return name.replace("integrations/verifiers", "contract_guardian_debugging")
         return f"api_contract_validator/{name}"
