@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import MutableHeaders
 from starlette.types import Receive, Scope, Send
 
 from ...contracts.model import Json
@@ -63,6 +64,9 @@ class _McpResponse(Response):
             max_request_body_size=2**63,  # MAX_BODY_BYTES has been applied
         )
         body = json.dumps(self._message).encode()  # as `wire` read it, and so as `/step` would
+        headers = MutableHeaders(scope=scope)
+        if "*/*" in headers.get("accept", ""):  # what curl sends, and mcp 1 refuses
+            headers["accept"] = "application/json"
         with cancelling_if_client_leaves(receive):
             async with manager.run():
                 await manager.handle_request(scope, with_body(body, receive), send)
