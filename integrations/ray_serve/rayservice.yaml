@@ -1,4 +1,4 @@
-# The server as a KubeRay RayService. docs/scaling.md gives the commands.
+# The server as a KubeRay RayService. docs/deployment.md gives the commands.
 apiVersion: ray.io/v1
 kind: RayService
 metadata:

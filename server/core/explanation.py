@@ -8,7 +8,17 @@ from ...contracts.model import Json
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """docs/single-turn.md lists the kinds, with the verdicts and the marks of each."""
+    """Each kind has its own verdicts and marks.
+
+    field: `valid` or the violation type. It marks `path`, `schema` and the broken `keyword`.
+    rule: `valid` or `cross_field_constraint`. It marks `path`, the position of the `rule`, and the
+        paths that it `reads`.
+    difference: `safe` or `breaking_change`. It marks `operation`, `side`, `location`, `path` and
+        the kinds of `changes`.
+    consumer: `safe` or `affected`. It marks the `calls` in question, and the `feeds` to them.
+    strategy: `passes`, `fails` or `ruled_out`. It marks the `spec_patch` that was tried, the
+        consumers left `failing`, and the `constraint`.
+    """
 
     kind: str  # field, rule, difference, consumer or strategy
     name: str  # as an action names it: a path, a consumer or a strategy

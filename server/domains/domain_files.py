@@ -82,7 +82,21 @@ class ResourceEntry(Entry):
 
 
 class RuleEntry(Entry):
-    """A business rule, with the fields that it needs. `field` is the one reported."""
+    """A business rule, with the fields that it needs. `field` is the one reported.
+
+    Each scenario draws the rule's constant or operator, so choose fields for which several values
+    are believable. Write money in whole cents, because CEL has no decimals. The field must:
+
+    sum, difference, product: equal that result of the others, adjusted by a fixed amount.
+    at_most: stay below the other by a margin.
+    share: not exceed about `limit` per cent of the other.
+    after: be at least, or at most, some time after the other. `ranges` is in days or minutes.
+    short_list: be a list of at most some length.
+    member: be the first, or the last, item of the other.
+    differs: differ from the other, unless the rule is waived.
+    needed_when: be present exactly when the other has the first of `values`, unless waived.
+    capped_when: not exceed about `limit` when the other has the first of `values`.
+    """
 
     kind: Literal[
         "after", "sum", "difference", "product", "at_most", "share",

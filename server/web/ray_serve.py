@@ -1,4 +1,4 @@
-"""The same app as Ray Serve replicas. Needs the `ray` extra; docs/scaling.md shows its use."""
+"""The same app as Ray Serve replicas. Needs the `ray` extra; docs/deployment.md shows it."""
 
 from fastapi import FastAPI
 from ray import serve

@@ -70,7 +70,7 @@ def test_the_same_on_many_seeds(task):
 
 
 def test_the_manuals_example_prints_a_worked_answer(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "single-turn.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
     assert parse_reply(capsys.readouterr().out)["action_type"] == "report_violations"
 

@@ -174,12 +174,12 @@ def endpoint(script):
 
 @pytest.fixture
 def recipe(endpoint, tmp_path):
-    """Runs a page's first shell block against the scripted model. Gives its folder."""
+    """Runs the shell block under a heading against the scripted model. Gives its folder."""
 
-    def run(page):
+    def run(heading):
         root = Path(__file__).parents[2]
-        text = (root / "docs" / page).read_text(encoding="utf-8")
-        lines = re.search(r"```sh\n(.*?)```", text, re.S)[1].splitlines()
+        text = (root / "docs" / "harnesses.md").read_text(encoding="utf-8")
+        lines = re.search(rf"\n## {heading}\n.*?```sh\n(.*?)```", text, re.S)[1].splitlines()
         assert len(lines) < 20
         commands = "\n".join(line for line in lines if not line.startswith("pip install"))
         assert "http://127.0.0.1:8000/v1" in commands

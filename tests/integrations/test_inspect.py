@@ -55,7 +55,7 @@ def tasks_for(tasks, **options):
 
 def test_the_recipe_scores_a_model_as_inference_does(script, endpoint, recipe):
     script.record(tasks="incidents", seeds=3)
-    folder = recipe("inspect.md")
+    folder = recipe("Inspect AI")
     asked_by_inspect, endpoint.requests = endpoint.requests, []
     (log,) = map(read_eval_log, map(str, folder.glob("logs/*.eval")))
     assert log.status == "success", log.error

@@ -71,7 +71,7 @@ def paid(traces):
 
 def test_the_recipe_pays_what_the_server_pays(script, recipe):
     script.record(tasks="incidents", mode="single_turn", reward_mode="final")
-    (saved,) = recipe("verifiers.md").rglob("traces.jsonl")
+    (saved,) = recipe("Verifiers").rglob("traces.jsonl")
     traces = [
         trace for line in saved.read_text().splitlines() for trace in json.loads(line)["traces"]
     ]

@@ -6,7 +6,7 @@ import pytest
 from api_contract_validator.server import catalogue, rubric
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 FAMILY_PAGES = ["detection.md", "incidents.md", "workspace.md", "debugging.md"]
 
 
