@@ -1,16 +1,18 @@
-"""The commands that judge documents. Each imports what it needs, to keep start-up short."""
+"""The commands that judge documents. Each imports what it needs, to keep start-up short.
+
+They read their arguments with `argparse`, because Typer takes longer to start than most checks
+take to run. Each ends by raising `SystemExit`.
+"""
 
 import os
-import traceback
+import sys
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from enum import StrEnum
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..errors import DocumentError, NoFix
 
@@ -20,142 +22,152 @@ if TYPE_CHECKING:
 
 EXIT_BREAKS = 1
 EXIT_UNUSABLE = 2
+EXIT_INTERRUPTED = 130
+
+FORMATS = ("text", "json", "markdown", "github", "junit")
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
-    GITHUB = "github"
-    JUNIT = "junit"
-
-
-class FailOn(StrEnum):
-    BREAKING = "breaking"
-    DEPENDS = "depends"
-    CONSUMERS = "consumers"
-
-
-# Documents are text, because `Path` would turn `main:./api.yaml` into another name.
-_Base = Annotated[str, typer.Argument(help="The document as it was: a file, or REVISION:PATH.")]
-_Revision = Annotated[str, typer.Argument(help="The document as it will be.")]
-_Consumers = Annotated[
-    list[str] | None,
-    typer.Option(help="Pact files, declarations or folders of them.", metavar="PATH"),
-]
-# A shell expands `--consumers pacts/*.json` into one option and further arguments.
-_More = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="more consumers")]
-_Format = Annotated[Format, typer.Option("--format", help="How to print.")]
-_Write = Annotated[
-    list[str] | None,
-    typer.Option(help="Also write a format to a file.", metavar="FORMAT=FILE"),
-]
-_All = Annotated[bool, typer.Option("--all", help="List safe changes, and cut no list short.")]
-_Accept = Annotated[
-    str | None, typer.Option(help="A file of the findings that are accepted.", metavar="FILE")
-]
-_Today = Annotated[
-    datetime | None,
-    typer.Option(
-        help="The day on which to judge dates; by default today, in UTC.", formats=["%Y-%m-%d"]
-    ),
-]
-
-
-def check(
-    base: _Base,
-    revision: _Revision,
-    more: _More = None,
-    consumers: _Consumers = None,
-    fail_on: Annotated[FailOn, typer.Option(help="What fails the check.")] = FailOn.BREAKING,
-    accept: _Accept = None,
-    allow_sunset: Annotated[
-        bool, typer.Option("--allow-sunset", help="Let an operation go after its sunset date.")
-    ] = False,
-    today: _Today = None,
-    output: _Format = Format.TEXT,
-    write: _Write = None,
-    everything: _All = False,
-    amended: Annotated[
-        Path | None,
-        typer.Option(help="Write the revision here, amended so that it passes.", metavar="FILE"),
-    ] = None,
-    overlay: Annotated[
-        Path | None,
-        typer.Option(help="Write those amendments here, as an OpenAPI Overlay.", metavar="FILE"),
-    ] = None,
-) -> None:
+def check(arguments: Sequence[str]) -> NoReturn:
     """List what changed between two Swagger or OpenAPI documents.
 
     Given consumers, also say who breaks, and which migration strategies keep them working.
 
     Exits with 0 if the change passes, 1 if it fails, and 2 if it could not be judged.
     """
-    sources, files = _sources(consumers, more), _files(write)
-    if fail_on is FailOn.CONSUMERS and not sources:
-        raise typer.BadParameter("--fail-on consumers needs --consumers")
+    parser = _parser(
+        check,
+        base="The document as it was: a file, or REVISION:PATH.",
+        revision="The document as it will be.",
+    )
+    add = parser.add_argument
+    add(
+        "--fail-on",
+        choices=("breaking", "depends", "consumers"),
+        default="breaking",
+        help="What fails the check; by default, breaking.",
+    )
+    add("--allow-sunset", action="store_true", help="Let an operation go after its sunset date.")
+    for name, text in (
+        ("--amended", "Write the revision here, amended so that it passes."),
+        ("--overlay", "Write those amendments here, as an OpenAPI Overlay."),
+    ):
+        add(name, type=Path, metavar="FILE", help=text)
+    options = _options(parser, arguments)
+    if options.fail_on == "consumers" and not options.consumers:
+        parser.error("--fail-on consumers needs --consumers")
     with _exiting_on_errors():
         from ..check import amend
         from ..check import check as check_change
 
+        inputs = options.base, options.revision, options.consumers
         policy: dict[str, Any] = {
-            "fail_on": fail_on.value,
-            "accept": accept,
-            "allow_sunset": allow_sunset,
-            "today": today.date() if today else None,
+            "fail_on": options.fail_on,
+            "accept": options.accept,
+            "allow_sunset": options.allow_sunset,
+            "today": options.today,
         }
-        report = check_change(base, revision, sources, **policy)
-        _refuse_overwriting(report, [amended, overlay, *(path for _, path in files)])
-        _publish(report, output, files, everything)
-        if amended or overlay:
-            _write_fix(partial(amend, base, revision, sources, **policy), amended, overlay)
-    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+        report = check_change(*inputs, **policy)
+        fixes = options.amended, options.overlay
+        _refuse_overwriting(report, [*fixes, *(path for _, path in options.write)])
+        _publish(report, options.format, options.write, options.all)
+        if any(fixes):
+            _write_fix(partial(amend, *inputs, **policy), *fixes)
+    sys.exit(EXIT_BREAKS if report.breaks else 0)
 
 
-def verify(
-    document: Annotated[str, typer.Argument(help="The provider's document.")],
-    more: _More = None,
-    consumers: _Consumers = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Also fail what is at risk or unchecked.")
-    ] = False,
-    accept: _Accept = None,
-    today: _Today = None,
-    output: _Format = Format.TEXT,
-    write: _Write = None,
-    everything: _All = False,
-) -> None:
+def verify(arguments: Sequence[str]) -> NoReturn:
     """Say whether consumers work against one document, to gate a consumer's own change.
 
     Exits with 0 if they pass, 1 if one fails, and 2 if they could not be judged.
     """
-    sources, files = _sources(consumers, more), _files(write)
-    if not sources:
-        raise typer.BadParameter("name the consumers with --consumers")
+    parser = _parser(verify, document="The provider's document.")
+    parser.add_argument(
+        "--strict", action="store_true", help="Also fail what is at risk or unchecked."
+    )
+    options = _options(parser, arguments)
+    if not options.consumers:
+        parser.error("name the consumers with --consumers")
     with _exiting_on_errors():
         from ..check import verify as verify_consumers
 
-        day = today.date() if today else None
-        report = verify_consumers(document, sources, strict=strict, accept=accept, today=day)
-        _refuse_overwriting(report, [path for _, path in files])
-        _publish(report, output, files, everything)
-    raise typer.Exit(EXIT_BREAKS if report.breaks else 0)
+        report = verify_consumers(
+            options.document,
+            options.consumers,
+            strict=options.strict,
+            accept=options.accept,
+            today=options.today,
+        )
+        _refuse_overwriting(report, [path for _, path in options.write])
+        _publish(report, options.format, options.write, options.all)
+    sys.exit(EXIT_BREAKS if report.breaks else 0)
 
 
-def _sources(consumers: list[str] | None, more: list[str] | None) -> list[str]:
-    if more and not consumers:
-        raise typer.BadParameter("too many documents; any other file goes after --consumers")
-    sources = [*(consumers or ()), *(more or ())]
-    if "" in sources:  # an unset shell variable, which would mean the working directory
-        raise typer.BadParameter("a path after --consumers is empty")
-    return sources
+COMMANDS = {"check": check, "verify": verify}
 
 
-def _files(write: list[str] | None) -> list[tuple[Format, Path]]:
-    pairs = [value.partition("=")[::2] for value in write or ()]
-    if not all(name in list(Format) and path for name, path in pairs):
-        raise typer.BadParameter(f"--write takes FORMAT=FILE, with one of {', '.join(Format)}")
-    return [(Format(name), Path(path)) for name, path in pairs]
+def _parser(command: Callable[..., NoReturn], **documents: str) -> ArgumentParser:
+    """With the options that both commands take. `documents` has the help for each argument."""
+    parser = ArgumentParser(
+        f"contract-guardian {command.__name__}",
+        f"%(prog)s [options] {' '.join(documents).upper()}",
+        command.__doc__,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    # Documents are text, because `Path` would turn `main:./api.yaml` into another name.
+    for name, text in documents.items():
+        add(name, metavar=name.upper(), help=text)
+    # A shell expands `--consumers pacts/*.json` into one option and further arguments.
+    add("more", nargs="*", default=[], help=SUPPRESS)
+    add(
+        "--consumers",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="Pact files, declarations or folders of them.",
+    )
+    add("--accept", metavar="FILE", help="A file of the findings that are accepted.")
+    add(
+        "--today",
+        type=_day,
+        metavar="YYYY-MM-DD",
+        help="The day on which to judge dates; by default today, in UTC.",
+    )
+    add("--format", choices=FORMATS, default="text", help="How to print; by default, as text.")
+    add(
+        "--write",
+        action="append",
+        default=[],
+        type=_format_and_file,
+        metavar="FORMAT=FILE",
+        help="Also write a format to a file.",
+    )
+    add("--all", action="store_true", help="List safe changes, and cut no list short.")
+    return parser
+
+
+def _options(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    options = parser.parse_intermixed_args(arguments)
+    if options.more and not options.consumers:
+        parser.error("too many documents; any other file goes after --consumers")
+    options.consumers += options.more
+    if "" in options.consumers:  # an unset shell variable, which would mean the working directory
+        parser.error("a path after --consumers is empty")
+    return options
+
+
+def _day(text: str) -> date:
+    try:
+        return datetime.strptime(text, "%Y-%m-%d").date()
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date such as 2030-12-31") from None
+
+
+def _format_and_file(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if name not in FORMATS or not path:
+        raise ArgumentTypeError(f"it takes FORMAT=FILE, with one of {', '.join(FORMATS)}")
+    return name, Path(path)
 
 
 @contextmanager
@@ -165,23 +177,25 @@ def _exiting_on_errors() -> Iterator[None]:
         yield
     except DocumentError as error:
         _tell(f"error: {error}")
-        raise typer.Exit(EXIT_UNUSABLE) from None
+        sys.exit(EXIT_UNUSABLE)
     except OSError as error:
         _tell(f"error: {error.filename or 'output'}: {error.strerror}")
-        raise typer.Exit(EXIT_UNUSABLE) from None
-    except (typer.Exit, KeyboardInterrupt):
-        raise
+        sys.exit(EXIT_UNUSABLE)
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)
     except BaseException:  # a panic in the validator is not an `Exception`
+        import traceback
+
         for line in traceback.format_exc().splitlines():
             _tell(f"| {line}")
         _tell("error: contract-guardian crashed, so nothing was judged; please report this")
-        raise typer.Exit(EXIT_UNUSABLE) from None
+        sys.exit(EXIT_UNUSABLE)
 
 
 def _tell(line: str) -> None:
     from ..reporting.wording import printable
 
-    typer.echo(printable(line), err=True)
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def _refuse_overwriting(report: "Report", outputs: Sequence[Path | None]) -> None:
@@ -220,27 +234,34 @@ def _write(path: Path, text: str) -> None:
 
 
 def _publish(
-    report: "Report", output: Format, files: Sequence[tuple[Format, Path]], everything: bool
+    report: "Report", output: str, files: Sequence[tuple[str, Path]], everything: bool
 ) -> None:
     for form, path in files:
         _write(path, _rendered(report, form, everything) + "\n")
     # UTF-8, whatever a Windows pipe would choose.
-    typer.echo(_rendered(report, output, everything).encode())
+    sys.stdout.buffer.write(f"{_rendered(report, output, everything)}\n".encode())
+    sys.stdout.buffer.flush()
 
 
-def _rendered(report: "Report", form: Format, everything: bool) -> str:
-    from ..reporting import github_format, json_format, markdown_format, text_format
-
+def _rendered(report: "Report", form: str, everything: bool) -> str:
     match form:
-        case Format.TEXT:
-            return text_format.to_text(report, everything)
-        case Format.JSON:
-            return json_format.to_json(report)
-        case Format.MARKDOWN:
-            return markdown_format.to_markdown(report)
-        case Format.GITHUB:
-            return github_format.to_github(report, os.getenv("GITHUB_WORKSPACE") or ".", everything)
-        case Format.JUNIT:
-            from ..reporting.junit_format import to_junit  # the others do not pay for `xml`
+        case "json":
+            from ..reporting.json_format import to_json
+
+            return to_json(report)
+        case "markdown":
+            from ..reporting.markdown_format import to_markdown
+
+            return to_markdown(report)
+        case "github":
+            from ..reporting.github_format import to_github
+
+            return to_github(report, os.getenv("GITHUB_WORKSPACE") or ".", everything)
+        case "junit":
+            from ..reporting.junit_format import to_junit
 
             return to_junit(report)
+        case _:
+            from ..reporting.text_format import to_text
+
+            return to_text(report, everything)
