@@ -13,7 +13,7 @@ from .errors import refusing_deep_schemas
 from .gate.accepting import with_accepted, with_sunsets
 from .model import Api, Json
 from .openapi.files import shared_file_warnings
-from .openapi.loading import StrPath, load_api, read_api
+from .openapi.loading import Loader, StrPath, read_api
 from .openapi.routes import aligned
 from .reporting.report import FAILS, VERDICTS, FailOn, Report
 
@@ -46,8 +46,9 @@ def check(
     sources, today = as_sources(consumers), today or _today()
     if fail_on not in FAILS or (fail_on == "consumers" and not sources):
         raise ValueError("fail_on is 'breaking', 'depends' or, given consumers, 'consumers'")
-    old = as_api(base)
-    new = aligned(as_api(revision), old)
+    loader = Loader()
+    old = as_api(base, loader)
+    new = aligned(as_api(revision, loader), old)
     warnings = shared_file_warnings(old, new)
     warnings += _by_version(old.warnings, new.warnings)
     warnings += host_warnings(old, new)
@@ -109,10 +110,12 @@ def amend(
     return amendment((base, revision), judge(revision, loaded), loaded, lambda d: judge(d, loaded))
 
 
-def as_api(document: Document) -> Api:
+def as_api(document: Document, loader: Loader | None = None) -> Api:
     if isinstance(document, Api):
         return document
-    return read_api(document) if isinstance(document, Mapping) else load_api(document)
+    if isinstance(document, Mapping):
+        return read_api(document)
+    return (loader or Loader()).load(document)
 
 
 def as_sources(consumers: Consumers) -> "list[StrPath | Consumer]":

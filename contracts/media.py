@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 URLENCODED = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -15,6 +16,7 @@ _TEXT = ("json", "xml", "yaml", "javascript", "jwt", "graphql", "sql", "urlencod
 _IMPLIED = re.compile(r"charset=utf-?8$|boundary=|$")
 
 
+@lru_cache(maxsize=512)
 def canonical(media_type: str) -> str:
     """Lower case, and without `charset=utf-8`, which is what is assumed anyway."""
     name, *parameters = (part.strip() for part in media_type.lower().split(";"))
@@ -38,6 +40,7 @@ def is_multipart(media_type: str) -> bool:
     return media_type.startswith("multipart/")
 
 
+@lru_cache(maxsize=512)
 def has_parts(media_type: str) -> bool:
     return is_multipart(media_type) or essence(media_type) == URLENCODED
 

@@ -1,7 +1,7 @@
 """An API description in normal form, whichever OpenAPI version it was written in."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, TypeAlias
@@ -30,6 +30,8 @@ class SourceFile:
     identity: str  # equal for two names of one file
     content: bytes = field(repr=False)
     revision: str = ""  # the git revision that it came from, if any
+    # The line of the entry at some keys, if parsing the file has already worked that out.
+    line_of: Callable[[Sequence[str]], int] | None = field(default=None, compare=False, repr=False)
 
     @property
     def text(self) -> str:
@@ -116,6 +118,11 @@ class Api:
     security_schemes: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Each schema and subschema that was read, with the `file#/json/pointer` at which it stands.
     written_schemas: Sequence[tuple[Schema, str]] = field(default=(), compare=False, repr=False)
+    # Some whole schemas, each with every `$ref` in it. They hold no discriminator, and another
+    # version may hold the very same objects, which then differ only by what those lead to.
+    references: Sequence[tuple[Schema, Sequence[str]]] = field(
+        default=(), compare=False, repr=False
+    )
     # By the `file` of a location, which `openapi.lines.position_of` turns into a line. The main
     # file's is "". Empty unless the document was read from files.
     files: Mapping[str, SourceFile] = field(default_factory=dict, compare=False)

@@ -7,11 +7,12 @@ from fractions import Fraction
 from .model import Json
 
 _CONTAINERS = (dict, list)
+_TYPE_NAMES = {str: "string", dict: "object", list: "array", int: "integer", bool: "boolean"}
 
 
 def type_of(value: Json) -> str:
-    if isinstance(value, bool):
-        return "boolean"
+    if name := _TYPE_NAMES.get(type(value)):
+        return name
     if isinstance(value, int | float):
         return "integer" if isinstance(value, int) or value.is_integer() else "number"
     if isinstance(value, str):

@@ -91,7 +91,7 @@ def find_edits(base: Api, revision: Api) -> Comparison:
         _draft_findings(drafts, judge, role, locator, (base, revision))
     edits = [_edit(id_, draft, judge, operations) for id_, draft in drafts.items()]
     edits.sort(key=lambda edit: order[edit.operation])
-    warnings = unreached_warnings(base, revision, judge.versions["request"], judge.same)
+    warnings = unreached_warnings(base, revision, judge.versions["request"], judge.same, locator)
     return Comparison(tuple(edits), tuple(warnings))
 
 

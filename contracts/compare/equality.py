@@ -1,7 +1,7 @@
 """Telling that two schemas, and all that they lead to, say the same."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from ..model import Json, Schema
@@ -21,7 +21,11 @@ class SchemaEquality:
     need no special care. `False` only means that the pair must be compared in full.
     """
 
-    def __init__(self, versions: Versions) -> None:
+    def __init__(
+        self, versions: Versions, references: Iterable[tuple[Schema, Sequence[str]]] = ()
+    ) -> None:
+        """`references` are those of either version's `Api`."""
+        self._references = {id(schema): names for schema, names in references}
         self._old, self._new = versions.old, versions.new
         self._equal: dict[_Ids, bool] = {}
         self._held: list[Schema] = []  # so that no id is reused
@@ -29,6 +33,8 @@ class SchemaEquality:
     def __call__(self, old: Schema, new: Schema) -> bool:
         ids = id(old), id(new)
         if ids not in self._equal:
+            if old is new and self._references.get(id(old)) == []:  # it leads nowhere
+                return True
             self._held += old, new
             self._settle(ids, old, new)
         return self._equal[ids]
@@ -59,6 +65,8 @@ class SchemaEquality:
 
     def _children(self, old: Schema, new: Schema) -> list[Pair] | None:
         """The pairs that must be equal too, or None if the two themselves differ."""
+        if old is new and (names := self._references.get(id(old))) is not None:
+            return [(self._old.target(name), self._new.target(name)) for name in names]
         if old.keys() != new.keys() and not all(map(_is_ignored, old.keys() ^ new.keys())):
             return None
         children: list[Pair] = []

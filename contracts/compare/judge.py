@@ -31,6 +31,12 @@ class OperationPart:
     status: str | None = None
     field: FieldPath = ()
 
+    def at(
+        self, location: str, status: str | None = None, field: FieldPath = ()
+    ) -> "OperationPart":
+        """Another part on the same side. `dataclasses.replace` takes several times as long."""
+        return OperationPart(self.key, self.name, self.outbound, self.side, location, status, field)
+
     @property
     def role(self) -> Side:
         """`request` for what consumers send, and `response` for what they receive."""
@@ -44,7 +50,7 @@ class Judge:
             role: Versions(Version(base.definitions, role), Version(revision.definitions, role))
             for role in roles
         }
-        self.same = SchemaEquality(self.versions["request"])
+        self.same = SchemaEquality(self.versions["request"], base.references)
         self.finders = {role: Finder(self.versions[role], self.same) for role in roles}
         self._provers = {role: Prover(self.versions[role]) for role in roles}
 

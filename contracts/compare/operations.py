@@ -1,11 +1,11 @@
 """Comparing two APIs, operation by operation."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from functools import partial
 
 from ..errors import refusing_deep_schemas
 from ..media import FORMS, essence, has_parts, is_json, is_recoded, is_xml, within
-from ..model import ANY_METHOD, Api, Operation, Response, Schema
+from ..model import ANY_METHOD, Api, Operation, Parameter, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
 from .containers import envelope_of
@@ -15,6 +15,7 @@ from .parameters import (
     by_identity,
     comparable_forms,
     encoding_changes,
+    is_unchanged,
     parameter_changes,
     parameters_of,
 )
@@ -67,17 +68,34 @@ def _kept_changes(
     old, new = pair
     yield from (judge.change(site, found) for found in deprecation(old.deprecated, new.deprecated))
     for finding in server_findings(old.servers, new.servers):
-        yield judge.change(replace(site, location="server"), finding)
-    request = replace(site, side="request")
+        yield judge.change(site.at("server"), finding)
+    request = OperationPart(site.key, site.name, site.outbound, "request")
     for finding in security_findings(old.security, new.security, base, revision):
-        yield judge.change(replace(request, location="security"), finding)
-    yield from parameter_changes(
-        judge, request, "parameter", parameters_of(old), parameters_of(new)
-    )
-    yield from _request_body_changes(judge, replace(request, location="body"), old, new)
-    yield from _response_changes(
-        judge, replace(site, side="response"), old.responses, new.responses
-    )
+        yield judge.change(request.at("security"), finding)
+    if old.path != new.path or not _has_same_parameters(judge, old.parameters, new.parameters):
+        yield from parameter_changes(
+            judge, request, "parameter", parameters_of(old), parameters_of(new)
+        )
+    if old.body_required != new.body_required or not _has_same_content(judge, old, new):
+        yield from _request_body_changes(judge, request.at("body"), old, new)
+    response = OperationPart(site.key, site.name, site.outbound, "response")
+    yield from _response_changes(judge, response, old.responses, new.responses)
+
+
+def _has_same_parameters(
+    judge: Judge, old: Collection[Parameter], new: Collection[Parameter]
+) -> bool:
+    return len(old) == len(new) and all(map(partial(is_unchanged, judge), old, new))
+
+
+def _has_same_content(judge: Judge, old: Operation | Response, new: Operation | Response) -> bool:
+    """`False` only means that the two must be compared in full."""
+    if old.encodings or new.encodings or old.content.keys() != new.content.keys():
+        return False
+    for name, schema in old.content.items():
+        if is_xml(name) or not judge.same(schema, new.content[name]):
+            return False
+    return True
 
 
 def _request_body_changes(
@@ -184,25 +202,25 @@ def _response_changes(
     old, new = ({_spelled(k): v for k, v in responses.items()} for responses in (old, new))
     paired = set()
     for status in sorted(old):
-        here = replace(site, location="status", status=status)
         successor, kind = _status_successor(status, old, new)
         if kind:
             detail = f"from {status} to {successor}" if successor else status
-            yield judge.change(here, Finding(kind, detail))
+            yield judge.change(site.at("status", status), Finding(kind, detail))
         if successor:
             paired.add(successor)
             before, after = old[status], new[successor]
-            headers = by_identity(before.headers.values()), by_identity(after.headers.values())
-            yield from parameter_changes(judge, here, "header", *headers)
-            body = replace(here, location="body")
-            yield from _content_changes(judge, body, before, after)
+            headers = before.headers.values(), after.headers.values()
+            if not _has_same_parameters(judge, *headers):
+                here = site.at("status", status)
+                yield from parameter_changes(judge, here, "header", *map(by_identity, headers))
+            if not _has_same_content(judge, before, after):
+                yield from _content_changes(judge, site.at("body", status), before, after)
     for status in sorted(new.keys() - paired):
-        here = replace(site, location="status", status=status)
+        here = site.at("status", status)
         outcome = "success" if status in _successes(new) else "error"
         yield judge.change(here, Finding(f"{outcome}-status-added", status))
         if (wider := _range_of(status)) in old:
-            body = replace(here, location="body")
-            yield from _content_changes(judge, body, old[wider], new[status])
+            yield from _content_changes(judge, site.at("body", status), old[wider], new[status])
 
 
 def _spelled(status: str) -> str:

@@ -40,11 +40,16 @@ def parameters_of(operation: Operation) -> Parameters:
     return found
 
 
+def is_unchanged(judge: Judge, old: Parameter, new: Parameter) -> bool:
+    """`False` only means that the two must be compared in full."""
+    return not old.fields and old == new and judge.same(old.schema, new.schema)
+
+
 def parameter_changes(
     judge: Judge, site: OperationPart, noun: str, old: Parameters, new: Parameters
 ) -> Iterator[Change]:
     def at(parameter: Parameter) -> OperationPart:
-        return replace(site, location=parameter.location, field=(parameter.name,))
+        return site.at(parameter.location, site.status, (parameter.name,))
 
     if old.keys() != new.keys():
         old, new, ruled = spread(old, new, judge.versions[site.role])
@@ -52,7 +57,7 @@ def parameter_changes(
             detail = f"the rules that {parameter.name} sets for its members together"
             yield judge.change(at(parameter), Finding("undecidable", detail))
     for key, before in old.items():
-        if key in new:
+        if key in new and not is_unchanged(judge, before, new[key]):
             yield from _kept(judge, at(before), noun, before, new[key])
     gone = [parameter for key, parameter in old.items() if key not in new]
     arrived = [parameter for key, parameter in new.items() if key not in old]

@@ -52,8 +52,9 @@ class Document:
         found = {id(schema): location for schema, location in self._api.written_schemas}
         # `nullable` is read as a union, whose branches are written nowhere themselves.
         for schema, location in self._api.written_schemas:
-            for branch in schema.get("anyOf", ()):
-                found.setdefault(id(branch), location)
+            if "anyOf" in schema:
+                for branch in schema["anyOf"]:
+                    found.setdefault(id(branch), location)
         return found
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 from random import Random
+from typing import TypeAlias
 
 from ..errors import NoExample
 from ..model import Json, Schema
@@ -13,18 +14,23 @@ from .versions import Version
 
 _NOT_PLAIN = frozenset({"object", "array", "null"})
 
+# By a schema's id and the kind of attempt: the first, one that may give null, or any other.
+_Options: TypeAlias = dict[tuple[int, int], tuple[Schema, Sequence[Schema]]]
+
 
 class Values:
     """Draws from one version. Each method raises `NoExample` if it finds nothing."""
 
     def __init__(self, version: Version) -> None:
         self.version = version
-        # Both are by a schema's id, and hold the schema so that the id is not reused.
+        # Each entry holds the objects whose ids are in its key, so that no id is reused.
         self._drawn: dict[int, tuple[Schema, Json]] = {}  # parts of values, not yet validated
+        self._options: _Options = {}
         self._plain: dict[int, tuple[Schema, list[Json]]] = {}
+        self._wholes: dict[tuple[int, ...], tuple[list[Edge], Json]] = {}
 
     def sampler(self, seed: int = 0) -> Sampler:
-        return _VersionSampler(self.version, Random(seed), self._drawn)
+        return _VersionSampler(self.version, Random(seed), self._drawn, self._options)
 
     def plain(self, schema: Schema) -> Json:
         if id(schema) not in self._plain:
@@ -47,6 +53,19 @@ class Values:
 
     def around(self, route: Sequence[Edge], side: int, part: Json, attempt: int) -> Json:
         """An unchecked guess at a whole value that holds `part` at the end of `route`."""
+        holders = [edge for edge in route if edge.parents]
+        # The first two attempts use what earlier ones drew, and some holders depend on the part.
+        if attempt < 2 or any(
+            edge.conjunction or (edge.parents and edge.parents[side].get("uniqueItems"))
+            for edge in route
+        ):
+            return self._draw_around(route, side, part, attempt)
+        # Otherwise the rest of the whole is the same for every edit at the end of one route.
+        if (key := (attempt, *map(id, holders))) not in self._wholes:
+            self._wholes[key] = holders, self._draw_around(route, side, part, attempt)
+        return _with_part(self._wholes[key][1], holders, part)
+
+    def _draw_around(self, route: Sequence[Edge], side: int, part: Json, attempt: int) -> Json:
         sampler = self.sampler(attempt) if attempt else None
         for edge in reversed(route):
             if edge.conjunction and isinstance(part, dict):
@@ -65,13 +84,26 @@ class Values:
         return value if isinstance(value, dict) else {}
 
 
+def _with_part(whole: Json, holders: Sequence[Edge], part: Json) -> Json:
+    if not holders:
+        return part
+    copy, key = whole.copy(), holders[0].key
+    copy[key] = _with_part(whole[key], holders[1:], part)
+    return copy
+
+
 class _VersionSampler(Sampler):
     def __init__(
-        self, version: Version, rng: Random, drawn: dict[int, tuple[Schema, Json]]
+        self,
+        version: Version,
+        rng: Random,
+        drawn: dict[int, tuple[Schema, Json]],
+        options: _Options,
     ) -> None:
         super().__init__(version.definitions, rng, version.role, optional=0)
         self._version = version
         self._drawn = drawn
+        self._chosen_from = options
         self._open: set[int] = set()
 
     def accepts(self, schema: Schema, value: Json) -> bool:
@@ -82,6 +114,15 @@ class _VersionSampler(Sampler):
 
     def _hidden(self, flat: Schema) -> frozenset[str]:
         return self._version.hidden(flat)
+
+    def _options(self, schema: Schema, attempt: int) -> Sequence[Schema]:
+        key = id(schema), attempt and 1 + (attempt % 4 == 3)
+        if key in self._chosen_from:
+            return self._chosen_from[key][1]
+        options = super()._options(schema, attempt)
+        if not any(self._version.multiplies(b.flat) for b in self._version.branches(schema)):
+            self._chosen_from[key] = schema, options  # nothing was left to chance
+        return options
 
     def _alternatives(self, schema: Schema, attempt: int) -> Sequence[Schema]:
         version = self._version

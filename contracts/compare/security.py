@@ -10,6 +10,8 @@ _Alternative: TypeAlias = Mapping[str, frozenset[str]]
 
 
 def security_findings(old: Security, new: Security, base: Api, revision: Api) -> Iterator[Finding]:
+    if old == new and base.security_schemes == revision.security_schemes:
+        return
     old, new = old or ({},), new or ({},)
     lost = [found for found in old if not _admitted(found, base, new, revision, scoped=True)]
     gained = [found for found in new if not _admitted(found, revision, old, base, scoped=True)]

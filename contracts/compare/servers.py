@@ -7,6 +7,8 @@ from .changes import Finding
 
 
 def server_findings(old: tuple[Server, ...], new: tuple[Server, ...]) -> Iterator[Finding]:
+    if old == new:
+        return
     before, after = ({server.base_path for server in servers} or {""} for servers in (old, new))
     if not (lost := before - after):
         return

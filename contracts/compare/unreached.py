@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..model import Api, Schema
 from ..schema import keywords as kw
 from .equality import SchemaEquality
-from .places import NAMED
+from .places import NAMED, Document, Locator
 from .versions import HOLDS_SCHEMAS, Version, Versions
 
 _MAX_NAMED = 20
@@ -13,16 +13,12 @@ _LEADING = HOLDS_SCHEMAS | {"discriminator"}
 
 
 def unreached_warnings(
-    base: Api, revision: Api, versions: Versions, same: SchemaEquality
+    base: Api, revision: Api, versions: Versions, same: SchemaEquality, locator: Locator
 ) -> Iterator[str]:
     old, new = base.definitions, revision.definitions
     changed = [name for name in old if name not in new or not same(old[name], new[name])]
-    if changed:
-        reached = _reached(base, versions.old)
-        changed = [name for name in changed if id(old[name]) not in reached]
-    if changed:
-        reached = _reached(revision, versions.new)
-        changed = [name for name in changed if id(new.get(name)) not in reached]
+    changed = _unreached(changed, base, versions.old, locator.base)
+    changed = _unreached(changed, revision, versions.new, locator.revision)
     for verb, names in (
         ("changed", sorted(name for name in changed if name in new)),
         ("removed", sorted(name for name in changed if name not in new)),
@@ -35,6 +31,17 @@ def unreached_warnings(
             yield f"{subject} {verb} but not judged, because {reason}: {listed}"
 
 
+def _unreached(names: list[str], api: Api, version: Version, document: Document) -> list[str]:
+    reached = _reached(api, version) if any(name in api.definitions for name in names) else set()
+    names = [name for name in names if id(api.definitions.get(name)) not in reached]
+    if not reached or not any(name in api.definitions for name in names):
+        return names
+    # A reference may lead into the middle of a named schema.
+    locations = document.locations
+    entered = {found[0] for id_ in reached if (found := NAMED.match(locations.get(id_, "")))}
+    return [name for name in names if locations.get(id(api.definitions.get(name))) not in entered]
+
+
 def _reached(api: Api, version: Version) -> set[int]:
     """The ids of the schemas that an operation leads to."""
     pending: list[Schema] = []
@@ -43,10 +50,14 @@ def _reached(api: Api, version: Version) -> set[int]:
         for response in operation.responses.values():
             pending += [*response.content.values(), *(h.schema for h in response.headers.values())]
     reached = set()
+    references = {id(schema): names for schema, names in api.references}
     while pending:
         if id(schema := pending.pop()) in reached:
             continue
         reached.add(id(schema))
+        if id(schema) in references:  # What it holds lies in the same named schema as it does.
+            pending += map(version.target, references[id(schema)])
+            continue
         for key in _LEADING.intersection(schema):
             value = schema[key]
             if key == "$ref":
@@ -59,7 +70,4 @@ def _reached(api: Api, version: Version) -> set[int]:
                 pending += value
             elif isinstance(value, dict):
                 pending.append(value)
-    # A reference may lead into the middle of a named schema.
-    locations = {id(schema): at for schema, at in api.written_schemas}
-    entered = {found[0] for id_ in reached if (found := NAMED.match(locations.get(id_, "")))}
-    return reached | {id(s) for s in api.definitions.values() if locations.get(id(s)) in entered}
+    return reached

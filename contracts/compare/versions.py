@@ -61,6 +61,7 @@ class Version:
         self._cases: dict[Key, dict[str, list[Branch]]] = {}
         self._shapes: dict[tuple[Key, int], int] = {}
         self._flats: dict[int, tuple[Schema, Schema]] = {}
+        self._notes: dict[int, Schema] = {}
         self._origins: dict[int, tuple[Schema, tuple[Schema, ...]]] = {}
         self._factors: dict[Key, list[Schema]] = {}
         self._unions: dict[tuple[int, str], Schema] = {}
@@ -125,6 +126,8 @@ class Version:
     def multiplies(self, schema: Schema) -> bool:
         """Whether the schema joins unions whose combinations are too many to list."""
         flat = self.flat(schema)
+        if "allOf" not in flat and ("oneOf" not in flat or "anyOf" not in flat):
+            return False
         sizes = [len(p[k]) for p in (flat, *flat.get("allOf", ())) for k in _UNIONS if k in p]
         return len(sizes) > 1 and math.prod(sizes) > _MAX_PRODUCT and bool(self.factors(schema))
 
@@ -156,8 +159,10 @@ class Version:
 
     def notes(self, schema: Schema) -> Schema:
         """The flat schema whose annotations apply. `anyOf: [X, null]` has those of X too."""
-        flats = [b.flat for b in self.branches(schema) if b.flat.get("type") != "null"]
-        return flats[0] if len(flats) == 1 else self.flat(schema)
+        if id(schema) not in self._notes:  # `branches` holds the schema, and so its id
+            flats = [b.flat for b in self.branches(schema) if b.flat.get("type") != "null"]
+            self._notes[id(schema)] = flats[0] if len(flats) == 1 else self.flat(schema)
+        return self._notes[id(schema)]
 
     def nullable(self, schema: Schema) -> bool:
         flats = [b.flat for b in self.branches(schema) if "null" in types_of(b.flat)]

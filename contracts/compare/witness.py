@@ -40,8 +40,9 @@ class Prover:
     def __init__(self, versions: Versions) -> None:
         self._values = Values(versions.old), Values(versions.new)
         self._found: dict[int, tuple[Claim, Iterator[Json]]] = {}
-        self._spent: Counter[int] = Counter()  # by the id of a wide schema
-        self._fruitless: Counter[int] = Counter()  # by the id of a root
+        # Both are by a side and an id, since the two versions may hold the same object.
+        self._spent: Counter[tuple[int, int]] = Counter()  # of a wide schema
+        self._fruitless: Counter[tuple[int, int]] = Counter()  # of a root
 
     def prove(
         self, claim: Claim, accepted_by: VersionName, roots: Pair, route: Sequence[Edge] | None
@@ -59,7 +60,7 @@ class Prover:
         fallback: Witness | None = Witness(part, accepted_by, whole=False)
         if route is None or any(edge.detached for edge in route) or self._is_costly(route, side):
             return fallback
-        root = id(roots[side])
+        root = side, id(roots[side])
         for attempt in range(_TRIES if self._fruitless[root] < _MAX_FRUITLESS else 1):
             part = next(parts, part) if attempt else part
             with suppress(NoExample):
@@ -83,9 +84,9 @@ class Prover:
             else:
                 continue
             if width > _WIDE:
-                if self._spent[id(holder)] > _MAX_REPEATED:
+                if self._spent[side, id(holder)] > _MAX_REPEATED:
                     return True
-                self._spent[id(holder)] += width
+                self._spent[side, id(holder)] += width
         return False
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TypeAlias
@@ -12,7 +12,7 @@ from ..model import Api, SourceFile
 from ..schema.references import pointer_keys
 
 # The line on which the value at some keys starts or, if it is absent, its nearest holder does.
-_Finder: TypeAlias = Callable[[list[str]], int]
+_Finder: TypeAlias = Callable[[Sequence[str]], int]
 
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -25,7 +25,7 @@ class Position:
 
     @classmethod
     def of(cls, file: SourceFile, pointer: str) -> "Position":
-        return cls(file, _finder(file)(pointer_keys(pointer)))
+        return cls(file, (file.line_of or _finder(file))(pointer_keys(pointer)))
 
     def __str__(self) -> str:
         return f"{self.file.name}:{self.line}"
@@ -35,7 +35,7 @@ def position_of(api: Api, location: str) -> Position | None:
     """Where `file#/json/pointer` is written. None if the document did not come from a file.
 
     The main file's name is empty. An entry's line is that of its key. A pointer that leads to
-    nothing gives the line of the last thing on the way. A file is indexed when first asked about.
+    nothing gives the line of the last thing on the way.
     """
     name, _, pointer = location.partition("#")
     if (file := api.files.get(name)) is None:
@@ -49,23 +49,9 @@ def _finder(file: SourceFile) -> _Finder:
     try:
         return _json_finder(text)
     except (ValueError, IndexError):
-        return _yaml_finder(text)
+        from .yaml12 import load
 
-
-def _yaml_finder(text: str) -> _Finder:
-    from .yaml12 import index_lines
-
-    root = index_lines(text)
-
-    def line(keys: list[str]) -> int:
-        found, entries = 1, root
-        for key in keys:
-            if key not in entries:
-                break
-            found, entries = entries[key]
-        return found
-
-    return line
+        return load(text).line
 
 
 def _json_finder(text: str) -> _Finder:
@@ -92,7 +78,7 @@ def _json_finder(text: str) -> _Finder:
         raise ValueError("not a JSON object or array")
     starts = [0, *(found.end() for found in _LINE_BREAK.finditer(text))]
 
-    def line(keys: list[str]) -> int:
+    def line(keys: Sequence[str]) -> int:
         entry = value = root
         for key in keys:
             if key not in entries(value):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from ..errors import DocumentError
 from ..model import Api, Json
+from ..schema.readings import Readings
 from ..schema.references import FileReader, Source
 from .reader import OpenApiReader
 from .swagger import SwaggerReader
@@ -15,16 +16,21 @@ _VERSIONS = {
 }
 
 
-def normalise(document: Mapping[str, Json], read_file: FileReader | None = None) -> Api:
+def normalise(
+    document: Mapping[str, Json],
+    read_file: FileReader | None = None,
+    readings: Readings | None = None,
+) -> Api:
     """The meaning of `document`, which is left unchanged. A defect in one part is a warning.
 
     Nothing outside it is resolved, unless `read_file` is given to read the files beside it.
+    Schemas that are among the `readings` are taken from there, and the others are added.
     Raises `DocumentError` if it is not OpenAPI, or its paths or one of those files cannot be read.
     """
     version = _version_of(document)
     reader = SwaggerReader if version < (3, 0) else OpenApiReader
     try:
-        return reader(Source(document, read_file, version)).api()
+        return reader(Source(document, read_file, version), readings).api()
     except RecursionError:
         raise DocumentError("#: the document is nested too deeply") from None
 

@@ -23,6 +23,7 @@ from ..model import (
 from ..paths import METHODS, operation_key
 from ..schema import keywords as kw
 from ..schema.dialect import SchemaReader
+from ..schema.readings import Readings
 from ..schema.references import BrokenReference, Source, child
 from .credentials import credentials_of
 from .routes import keyed
@@ -36,6 +37,7 @@ _Servers: TypeAlias = tuple[tuple[Server, ...], str]  # and where they are writt
 _METHODS = frozenset({*METHODS, "QUERY"})
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _PLACES = {place.lower(): place for place in (*_LOCATIONS, "body", "formData")}
+_PLACE_NAMES = frozenset(_PLACES.values())
 _SWAGGER_SCHEMA_KEYS = (kw.ASSERTIONS - {"required"}) | {"default", "x-nullable"}
 _NOTHING: frozenset[str] = frozenset()
 _STYLE_KEYS = ("style", "explode", "allowReserved")
@@ -51,12 +53,14 @@ class OpenApiReader:
         "response": frozenset({"content-type"}),
     }
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, readings: Readings | None = None) -> None:
         self.source = source
         self.document = source.document
-        self.schemas = SchemaReader(source, self.section(self.components))
+        self.schemas = SchemaReader(source, self.section(self.components), readings)
         self.servers = self.root_servers()
         self.security_schemes: dict[str, frozenset[str]] = {}
+        self._parameters: dict[tuple[str, str, str], Parameter] = {}
+        self._default_security: Security | None = None
 
     def api(self) -> Api:
         for name, node, location in self.section(self.schemes):
@@ -74,6 +78,7 @@ class OpenApiReader:
             warnings=tuple(self.source.warnings()),
             security_schemes=self.security_schemes,
             written_schemas=self.schemas.written,
+            references=self.schemas.references,
         )
 
     def section(self, pointer: str) -> list[tuple[str, Json, str]]:
@@ -236,10 +241,10 @@ class OpenApiReader:
         for node, written_at in chain.from_iterable(lists):
             parameter, location = self.source.mapping(node, written_at)
             place, name = str(parameter.get("in")), str(parameter.get("name"))
-            if place not in _PLACES.values() and (clear := _PLACES.get(place.strip().lower())):
+            if place not in _PLACE_NAMES and (clear := _PLACES.get(place.strip().lower())):
                 self.source.warn(f"{location}/in", f"read {place!r} as {clear!r}")
                 place, parameter = clear, {**parameter, "in": clear}
-            if "name" in parameter and place in _PLACES.values():
+            if "name" in parameter and place in _PLACE_NAMES:
                 declared[place, name.lower() if place == "header" else name] = parameter, location
             elif parameter:
                 problem = "ignored, because it lacks a 'name' or a valid 'in'"
@@ -253,11 +258,13 @@ class OpenApiReader:
                 yield self.query_string(node, at)
             elif place == "path" and template is not None and f"{{{name}}}" not in template:
                 self.source.skip(node, at, f"ignored, because the path has no {{{name}}}")
-            elif place in _LOCATIONS and not self.is_ignored(name, place, "request", at):
+            elif place == "header" and self.is_ignored(name, "request", at):
+                continue
+            elif place in _LOCATIONS:
                 yield self.parameter(name, place, node, at)
 
-    def is_ignored(self, name: str, place: str, side: Side, location: str) -> bool:
-        if ignored := place == "header" and name.lower() in self.ignored_headers[side]:
+    def is_ignored(self, name: str, side: Side, location: str) -> bool:
+        if ignored := name.lower() in self.ignored_headers[side]:
             problem = f"has no effect: OpenAPI 3 ignores a {side} header named {name.title()}"
             self.source.warn(location, problem)
         return ignored
@@ -272,8 +279,18 @@ class OpenApiReader:
         return replace(whole, media_type="", style="form", explode=True, fields=encodings)
 
     def parameter(self, name: str, place: str, node: Node, location: str) -> Parameter:
-        content = self.content(node, location)
-        media_type = min(content, default="")
+        """Read once, however many operations refer to it, unless each must note what is unread."""
+        if found := self._parameters.get(key := (location, name, place)):
+            return found
+        unread = len(self.source.unread)
+        found = self._read_parameter(name, place, node, location)
+        if len(self.source.unread) == unread:
+            self._parameters[key] = found
+        return found
+
+    def _read_parameter(self, name: str, place: str, node: Node, location: str) -> Parameter:
+        content = self.content(node, location) if "content" in node else {}
+        media_type = min(content) if content else ""
         style, explode = self.serialisation(place, node, location)
         return Parameter(
             name=name,
@@ -291,6 +308,8 @@ class OpenApiReader:
 
     def allowances(self, place: str, node: Node, location: str) -> frozenset[str]:
         """Each applies only where a value is percent-encoded, and before 3.2 only in a query."""
+        if "allowReserved" not in node and "allowEmptyValue" not in node:
+            return _NOTHING
         names = {"query": ("allowEmptyValue", "allowReserved"), "body": ("allowReserved",)}
         if self.source.version >= (3, 2):
             names |= dict.fromkeys(("path", "cookie"), ("allowReserved",))
@@ -389,14 +408,15 @@ class OpenApiReader:
         for name, node, at in self.source.entries(holder.get("headers"), f"{location}/headers"):
             header, where = self.source.mapping(node, at)
             is_unread = bool(node) and not header
-            if not is_unread and not self.is_ignored(name, "header", "response", at):
+            if not is_unread and not self.is_ignored(name, "response", at):
                 headers[name.lower()] = self.parameter(name, "header", header, where)
         return headers
 
     def response(self, operation: Node, node: Node, location: str) -> Response:
         content = self.response_content(operation, node, location)
         encodings = self.encodings(node, location) if any(map(has_parts, content)) else {}
-        return Response(content, self.headers(node, location), location, encodings)
+        headers = self.headers(node, location) if "headers" in node else {}
+        return Response(content, headers, location, encodings)
 
     def response_content(self, operation: Node, node: Node, location: str) -> dict[str, Schema]:
         return self.content(node, location)
@@ -404,7 +424,16 @@ class OpenApiReader:
     def security(self, operation: Node, location: str, outbound: bool) -> Security:
         # The document's default applies to the provider's endpoints, and not to webhooks.
         if "security" not in operation and not outbound:
-            operation, location = self.document, "#"
+            # Read once, unless each operation must note what is unread.
+            if self._default_security is None:
+                found = self._security_in(self.document, "#")
+                if self.source.unread:
+                    return found
+                self._default_security = found
+            return self._default_security
+        return self._security_in(operation, location)
+
+    def _security_in(self, holder: Node, location: str) -> Security:
         return tuple(
             {
                 self.scheme_name(scheme, at): frozenset(
@@ -412,9 +441,7 @@ class OpenApiReader:
                 )
                 for scheme, scopes, scopes_at in self.source.entries(alternative, at)
             }
-            for alternative, at in self.source.items(
-                operation.get("security"), f"{location}/security"
-            )
+            for alternative, at in self.source.items(holder.get("security"), f"{location}/security")
         )
 
     def scheme(self, node: Json, location: str) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from ..model import Json
 from ..schema.references import Source, child
@@ -18,9 +19,11 @@ def sunset_of(operation: Mapping[str, Json], location: str, source: Source) -> d
     """The date in `x-sunset` or the like. Of several, the latest, which promises the most."""
     stated = []
     for key, value in operation.items():
-        if (name := _plain(key)).startswith("x") and name[1:] in _NAMES:
+        if (name := _plain(key))[:1] != "x":
+            continue
+        if name[1:] in _NAMES:
             stated.append((value, child(location, key)))
-        elif name.startswith("x") and name[1:] in _HOLDERS and isinstance(value, Mapping):
+        elif name[1:] in _HOLDERS and isinstance(value, Mapping):
             at = child(location, key)
             stated += [(v, child(at, k)) for k, v in value.items() if _plain(k) in _NAMES]
     days = []
@@ -32,6 +35,7 @@ def sunset_of(operation: Mapping[str, Json], location: str, source: Source) -> d
     return max(days, default=None)
 
 
+@lru_cache(maxsize=512)
 def _plain(key: object) -> str:
     return str(key).lower().replace("-", "").replace("_", "")
 

@@ -5,13 +5,15 @@ not text. They also build a tree of nodes first, which is slower, and expand ali
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
+from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from ..model import Json
+from ..schema.pointers import step
+from .limits import MAX_DEPTH, MAX_VALUES
 from .yaml_events import events
 
 _WORDS: dict[str, Json] = {
@@ -25,63 +27,45 @@ _NUMBER = re.compile(
     r"|[-+]?(\.[0-9]+|[0-9]{1,400}(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 )
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
-_TYPED_KEYWORDS = ("enum", "const", "default", "x-extensible-enum")
+_TYPED_KEYWORDS = frozenset({"enum", "const", "default", "x-extensible-enum"})
+# How a plain scalar that is not text can start.
+_NOT_ALWAYS_TEXT = frozenset({"", *"~nNtTfF+-.0123456789"})
 _STRING_TYPES = ("string", ["string"], ["string", "null"], ["null", "string"], ["string", None])
 
 _PathTest: TypeAlias = Callable[[tuple[str, ...]], bool]  # a list's items have the key ""
-_Lines: TypeAlias = dict[str, tuple[int, "_Lines"]]  # by key: its line, and what it holds
+# By the id of an object or array: itself, so that the id is not reused, and each entry's line.
+_Lines: TypeAlias = dict[int, tuple[Json, Any]]
 
 
-@dataclass(frozen=True, slots=True)
-class Limits:
-    depth: int
-    values: int  # counted with every alias expanded, and long text as several
+class Document(NamedTuple):
+    value: Json
+    lines: _Lines
+
+    def line(self, keys: Sequence[str]) -> int:
+        """Where the entry at `keys` starts or, if it is absent, its nearest holder does."""
+        found, node = 0, self.value
+        for key in keys:
+            try:
+                held = step(node, key)
+            except LookupError:
+                break
+            found, node = step(self.lines[id(node)][1], key), held
+        return found + 1
 
 
-def load(text: str, limits: Limits, is_text: _PathTest | None = None) -> Json:
+def load(text: str, is_text: _PathTest | None = None) -> Document:
     """The one document in `text`. Keys are strings. Raises `yaml.YAMLError`.
 
     As a number, version 1.10 would be 1.1. So a value keeps its spelling where `is_text` says so
     or, without it, where OpenAPI wants text: in `info.version`, and in a schema of type string.
     """
-    builder = _Builder(events(text), limits, is_text)
+    builder = _Builder(events(text), is_text)
     documents = [(value, mark) for value, mark in builder.documents() if value is not None]
     if len(documents) > 1:
         raise yaml.MarkedYAMLError(
             problem="a second document starts here", problem_mark=documents[1][1]
         )
-    return documents[0][0] if documents else None
-
-
-def index_lines(text: str) -> _Lines:
-    """The line of every entry of a document that `load` accepts."""
-    next_event = events(text)
-    anchors: dict[str, _Lines] = {}
-
-    def index(event: Any) -> _Lines:
-        if type(event) is yaml.AliasEvent:
-            return anchors[str(event.anchor)]
-        entries: _Lines = {}
-        while isinstance(event, yaml.CollectionStartEvent):
-            if isinstance(item := next_event(), yaml.CollectionEndEvent):
-                break
-            line, below = item.start_mark.line + 1, index(item)
-            if type(event) is yaml.SequenceStartEvent:
-                entries[str(len(entries))] = line, below
-            elif (key := getattr(item, "value", "")) != "<<":
-                entries[key] = line, index(next_event())
-            else:
-                merged = index(value := next_event())
-                listed = type(value) is yaml.SequenceStartEvent
-                for source in [found for _, found in merged.values()] if listed else [merged]:
-                    entries = source | entries
-        if event.anchor:
-            anchors[event.anchor] = entries
-        return entries
-
-    while not isinstance(first := next_event(), yaml.CollectionStartEvent | yaml.StreamEndEvent):
-        pass
-    return index(first) if isinstance(first, yaml.CollectionStartEvent) else {}
+    return Document(documents[0][0] if documents else None, builder.lines)
 
 
 def _scalar(event: Any) -> Json:
@@ -112,15 +96,13 @@ def _refuse(problem: str, event: Any) -> yaml.YAMLError:
 
 
 class _Builder:
-    def __init__(
-        self, next_event: Callable[[], Any], limits: Limits, is_text: _PathTest | None
-    ) -> None:
+    def __init__(self, next_event: Callable[[], Any], is_text: _PathTest | None) -> None:
         self.is_text = is_text
         self.spellings: list[str] = []  # of the numbers and booleans so far
         self.next_event = next_event
-        self.limits = limits
+        self.lines: _Lines = {}
         self.anchors: dict[str, tuple[Json, int, int]] = {}  # the value, its size and its depth
-        self.count = 0
+        self.count = 0  # of values, with every alias expanded, and long text as several
         self.deepest = 0  # the deepest level reached inside the current anchor
 
     def documents(self) -> Iterator[tuple[Json, Any]]:
@@ -140,7 +122,7 @@ class _Builder:
         return value
 
     def build(self, event: Any, path: tuple[str, ...]) -> Json:
-        if type(event) is yaml.ScalarEvent:
+        if type(event) is ScalarEvent:
             self.count += 1 + len(event.value) // 100
             value = _scalar(event)
             if not isinstance(value, int | float):
@@ -149,11 +131,13 @@ class _Builder:
             is_text = self.is_text(path) if self.is_text else path == ("info", "version")
             return event.value if is_text else value
         self.grow(1, len(path) + 1, event)
-        if type(event) is yaml.MappingStartEvent:
+        if type(event) is MappingStartEvent:
             return self.mapping(path)
-        items = []
-        while type(item := self.next_event()) is not yaml.SequenceEndEvent:
-            items.append(self.value(item, (*path, "")))
+        items, lines, below = [], [], (*path, "")
+        while type(item := self.next_event()) is not SequenceEndEvent:
+            items.append(self.value(item, below))
+            lines.append(item.start_mark.line)
+        self.lines[id(items)] = items, lines
         return items
 
     def alias(self, event: Any, level: int) -> Json:
@@ -166,39 +150,63 @@ class _Builder:
     def grow(self, size: int, level: int, event: Any) -> None:
         self.count += size
         self.deepest = max(self.deepest, level)
-        if level > self.limits.depth:
-            raise _refuse(f"nested more than {self.limits.depth} levels deep", event)
-        if self.count > self.limits.values:
-            limit = f"{self.limits.values:,}"
-            raise _refuse(f"more than {limit} values, once aliases are expanded", event)
+        if level > MAX_DEPTH:
+            raise _refuse(f"nested more than {MAX_DEPTH} levels deep", event)
+        if self.count > MAX_VALUES:
+            raise _refuse(f"more than {MAX_VALUES:,} values, once aliases are expanded", event)
 
     def mapping(self, path: tuple[str, ...]) -> dict[str, Json]:
         own: dict[str, Json] = {}
+        lines: dict[str, int] = {}
         sources: list[dict[str, Json]] = []
         spelled: dict[str, list[str]] = {}
-        while type(event := self.next_event()) is not yaml.MappingEndEvent:
-            key = self.key(event, path)
+        next_event = self.next_event
+        # Most of a document is plain keys and text, so those are read here, without a call.
+        while (kind := type(event := next_event())) is not MappingEndEvent:
+            if kind is not ScalarEvent or event.anchor or len(key := event.value) >= 100:
+                key = self.key(event, path)
             if key == "<<" and not getattr(event, "style", None):
-                value = self.value(self.next_event(), (*path, key))
-                for source in value if isinstance(value, list) else [value]:
-                    if not isinstance(source, dict):
-                        raise _refuse("<< can only merge mappings", event)
-                    sources.append(source)
+                sources += self.merged(event, (*path, key))
                 continue
-            start = len(self.spellings)
-            value = self.value(self.next_event(), (*path, key))
-            if key in _TYPED_KEYWORDS and not self.is_text:
-                spelled[key] = self.spellings[start:]
+            kind = type(held := next_event())
+            if (
+                kind is ScalarEvent
+                and not held.anchor
+                and (value := held.value)[:1] not in _NOT_ALWAYS_TEXT
+            ):
+                self.count += 1 + len(value) // 100
+            else:
+                start = len(self.spellings)
+                value = self.value(held, (*path, key))
+                if key in _TYPED_KEYWORDS and len(self.spellings) > start and not self.is_text:
+                    spelled[key] = self.spellings[start:]
             if own.setdefault(key, value) != value:
                 raise _refuse(f"the key {key!r} appears twice, with different values", event)
+            lines[key] = event.start_mark.line
         if sources:  # the mapping's own keys win, and then those of the earliest source
             own = {k: v for source in (*reversed(sources), own) for k, v in source.items()}
+            for source in sources:
+                lines = self.lines[id(source)][1] | lines
         if spelled and own.get("type") in _STRING_TYPES:
-            own |= {key: _respelled(own[key], spellings) for key, spellings in spelled.items()}
+            own |= {key: self.respelled(own[key], spellings) for key, spellings in spelled.items()}
+        self.lines[id(own)] = own, lines
         return own
 
+    def merged(self, event: Any, path: tuple[str, ...]) -> list[dict[str, Json]]:
+        value = self.value(self.next_event(), path)
+        sources = value if isinstance(value, list) else [value]
+        if not all(isinstance(source, dict) for source in sources):
+            raise _refuse("<< can only merge mappings", event)
+        return sources
+
+    def respelled(self, value: Json, spellings: list[str]) -> Json:
+        found = _respelled(value, spellings)
+        if isinstance(found, list):
+            self.lines[id(found)] = found, self.lines[id(value)][1]
+        return found
+
     def key(self, event: Any, path: tuple[str, ...]) -> str:
-        if type(event) is yaml.ScalarEvent and not event.anchor:
+        if type(event) is ScalarEvent and not event.anchor:
             self.count += len(event.value) // 100
             return str(event.value)
         value = self.value(event, (*path, ""))

@@ -20,7 +20,8 @@ _TAB, _BACKSLASH = _PRIVATE["\t"], _PRIVATE["\\"]
 _ORIGINAL = str.maketrans({private: character for character, private in _PRIVATE.items()})
 
 _CHARACTER = re.compile(f"[{_CHARACTERS}]")
-_ANY_PRIVATE = re.compile(f"[{''.join(_PRIVATE.values())}]")
+# As a range, because `re` tries a list of such high characters one by one.
+_ANY_PRIVATE = re.compile(f"[{min(_PRIVATE.values())}-{max(_PRIVATE.values())}]")
 _BLANK_WITH_TAB = re.compile(r"(?m)^ *\t[ \t]*(?=\r?$)|^\t[ \t]*(?=#)")
 _TAB_AFTER_DASH = re.compile(r"(?m)^( *-)\t(?=[^:\n]*$)")
 _TAB_OPENING_TEXT = re.compile(

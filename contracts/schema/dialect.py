@@ -14,6 +14,7 @@ from ..values import show
 from . import keywords as kw
 from .dynamic import BINDING_KEYWORDS, Bindings, DynamicScopes
 from .dynamic import KEYWORDS as DYNAMIC_KEYWORDS
+from .readings import Reading, Readings
 from .references import TRUTHS, BrokenReference, Source, child
 from .spellings import modernise, or_null
 
@@ -28,7 +29,13 @@ _TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
     "str": "string",
     "file": "string",
 }
-_TYPE_OF_KEYWORD = {keyword: name for name, group in kw.BY_TYPE.items() for keyword in group}
+_TYPE_NAMES = kw.ALL_TYPES | {"integer"}
+# By a type: the keywords that only apply to others.
+_MISPLACED = {
+    name: frozenset().union(*kw.BY_TYPE.values())
+    - kw.BY_TYPE.get("number" if name == "integer" else name, frozenset())
+    for name in _TYPE_NAMES
+}
 _DROPPED = frozenset(
     {"$id", "$schema", "$anchor", "$dynamicAnchor", "$defs", "definitions", "$vocabulary"}
     | {"$recursiveAnchor", "nullable", "x-nullable"}
@@ -39,8 +46,13 @@ _IGNORED_SIBLINGS = (kw.ASSERTIONS - {"$ref"}).union(
     ("nullable", "x-nullable", "readOnly", "writeOnly", "default", "discriminator", "xml"),
     ("dependencies", "x-extensible-enum", "contentEncoding", "contentMediaType", "contentSchema"),
 )
+_COMMON_NOTES = frozenset({"description", "title", "example", "default"})
+_SIMPLE = _COMMON_NOTES | {"type", "format"}
 _EARLY_DRAFT = re.compile(r"json-schema\.org/draft-0")
 _FLAGS = frozenset({"nullable", "x-nullable", "readOnly", "writeOnly", "uniqueItems", "deprecated"})
+# The meaning of these depends on more of the document than the schema that has them.
+_CONTEXTUAL = BINDING_KEYWORDS.union(DYNAMIC_KEYWORDS, ("discriminator", kw.UNREADABLE))
+_UNUSUAL = _CONTEXTUAL | _FLAGS | {"$ref"}
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9._-]+")
 _HYPHEN_AFTER_CLASS = re.compile(r"(\\[wdsWDS])-")
 
@@ -52,11 +64,16 @@ class _Unreadable(Exception):
 class SchemaReader:
     """Converts a document's schemas, and collects whatever they refer to as definitions."""
 
-    def __init__(self, source: Source, components: list[tuple[str, Json, str]]) -> None:
+    def __init__(
+        self,
+        source: Source,
+        components: list[tuple[str, Json, str]],
+        readings: Readings | None = None,
+    ) -> None:
         """`components` has the name, value and location of each of the named schemas."""
         self._source = source
         self._components = {name: (node, location) for name, node, location in components}
-        self._names: dict[tuple[object, ...], str] = {}  # by location and bindings
+        self._names: dict[object, str] = {}  # by location and bindings
         self._definitions: dict[str, Schema] = {}
         self._read_at: dict[str, Schema] = {}  # by location
         self._pending: deque[tuple[str, Json, str, Bindings]] = deque()
@@ -65,13 +82,17 @@ class SchemaReader:
         self._copies = 0
         self._has_broken_references = False
         self.written: list[tuple[Schema, str]] = []  # each schema read, with its location
+        self.references: list[tuple[Schema, list[str]]] = []  # as in `Api`
+        self._readings = readings and readings.by_place(source.version)
+        self._referred: list[tuple[str, str, str]] = []  # as in `Reading`
+        self._needs_context = False  # whether the schema being read depends on what is around it
         for _, node, location in components:
             self.define(node, location)
 
     def define(self, node: Json, location: str) -> str:
         """Make the schema at `location` a definition, and return the reference to it."""
         bound = self._bound and self._scopes.needed(self._bound, location)
-        key = (location, *bound.items())
+        key = (location, *bound.items()) if bound else location
         if key not in self._names:
             self._copies += bool(bound)
             if self._copies > MAX_COPIES:
@@ -91,22 +112,60 @@ class SchemaReader:
         while self._pending:
             name, node, location, bound = self._pending.popleft()
             self._bound = {**self._scopes.around(location), **bound}
-            self._definitions[name] = self.read(node, location)
+            self._definitions[name] = self._read_whole(node, location, is_definition=True)
         self._bound = {}
         return self._definitions
 
     def read_once(self, node: Json, location: str) -> Schema:
         """`read`, for the schema of a parameter or body that many operations may refer to."""
         if location not in self._read_at:
-            self._read_at[location] = self.read(node, location)
+            self._read_at[location] = self._read_whole(node, location, is_definition=False)
         return self._read_at[location]
 
+    def _read_whole(self, node: Json, location: str, is_definition: bool) -> Schema:
+        """`read`, unless an earlier version has the same schema at the same place."""
+        if self._readings is None or self._bound:
+            return self.read(node, location)
+        reading = self._readings.get(place := (location, is_definition))
+        if reading and reading.is_of(node) and self._has_same_targets(reading):
+            self.written += reading.written
+            self._source.warned += reading.warnings
+        else:
+            written, warned = len(self.written), len(self._source.warned)
+            self._referred, self._needs_context = [], False
+            schema = self.read(node, location)
+            if self._needs_context:
+                return schema
+            reading = self._readings[place] = Reading(
+                node, schema, self.written[written:], self._source.warned[warned:], self._referred
+            )
+        self.references.append((reading.schema, [name for _, _, name in reading.references]))
+        return reading.schema
+
+    def _has_same_targets(self, reading: Reading) -> bool:
+        """Defines them on the way, in the order in which reading the schema would."""
+        try:
+            for reference, location, name in reading.references:
+                if self.define(*self._source.resolve(reference, location)) != name:
+                    return False
+        except BrokenReference:
+            return False
+        return True
+
     def read(self, node: Json, location: str) -> Schema:
-        outer = self._bound
-        if isinstance(node, dict) and not BINDING_KEYWORDS.isdisjoint(node):
-            self._bound = {**self._scopes.supplied_by(location), **outer}
-        schema = self._convert(node, location)
-        self._bound = outer
+        if _is_normal(node):
+            schema: Schema = node.copy()  # an alias in YAML puts one object at several locations
+        elif type(node) is dict and _UNUSUAL.isdisjoint(node) and not self._has_broken_references:
+            schema = self._keywords(node, location)
+            self._check_against_type(schema, location)
+        else:
+            outer = self._bound
+            if isinstance(node, dict) and not _CONTEXTUAL.isdisjoint(node):
+                self._needs_context = True
+                if not BINDING_KEYWORDS.isdisjoint(node):
+                    self._bound = {**self._scopes.supplied_by(location), **outer}
+            schema = self._convert(node, location)
+            self._bound = outer
         self.written.append((schema, location))
         return schema
 
@@ -119,15 +178,14 @@ class SchemaReader:
         if "$ref" in node and not _IGNORED_SIBLINGS.isdisjoint(node):
             node = self._effective(node, location)
         if loose := [key for key in _FLAGS.intersection(node) if isinstance(node[key], str)]:
+            self._needs_context = True  # since it may add to `Source.unread`
             node = node | {k: self._source.flag(node, k, location) for k in sorted(loose)}
         schema = self._keywords(node, location)
         if not _REFERENCES.isdisjoint(node):
             self._add_references(schema, node, location)
         if self._has_broken_references:
             _set_broken_parts_aside(schema)
-        self._warn_of_ineffective_keywords(schema, location)
-        if "enum" in schema and schema.get("type") == "string":
-            schema["enum"] = [self._text(value, f"{location}/enum") for value in schema["enum"]]
+        self._check_against_type(schema, location)
         if "nullable" in node or "x-nullable" in node:
             return self._with_null(schema, node, location)
         return schema
@@ -135,8 +193,12 @@ class SchemaReader:
     def _keywords(self, node: dict[str, Json], location: str) -> Schema:
         schema: Schema = {}
         for key, value in modernise(node).items():
-            reader = _READERS.get(key)
-            if reader is None:
+            if key in _COMMON_NOTES or (
+                key == "type" and type(value) is str and value in _TYPE_NAMES
+            ):
+                schema[key] = value
+                continue
+            if (reader := _READERS.get(key)) is None:
                 if key not in _DROPPED and key not in _REFERENCES:
                     schema[str(key)] = value
                 continue
@@ -159,6 +221,7 @@ class SchemaReader:
 
     def _effective(self, node: dict[str, Json], location: str) -> dict[str, Json]:
         """A reference without what stands beside it, in the dialects that ignore that."""
+        self._needs_context = True
         dialect = self._source.scope(location).dialect
         dialect = dialect or str(self._source.document.get("jsonSchemaDialect", ""))
         if not (_EARLY_DRAFT.search(dialect) if dialect else self._source.version < (3, 1)):
@@ -178,22 +241,26 @@ class SchemaReader:
                     target = self._scopes.target(key, node[key], location, self._bound)
             except BrokenReference as problem:
                 self._source.warn(location, str(problem))
-                self._has_broken_references = True
+                self._has_broken_references = self._needs_context = True
                 broken = {f"{kw.BROKEN_REFERENCE}{node[key]!r}": True}
                 schema[kw.UNREADABLE] = schema.get(kw.UNREADABLE, {}) | broken
                 continue
             if "$ref" in schema:
                 schema["allOf"] = [*schema.get("allOf", ()), {"$ref": schema["$ref"]}]
             schema["$ref"] = self.define(*target)
+            self._referred.append((node[key], location, schema["$ref"]))
 
-    def _warn_of_ineffective_keywords(self, schema: Schema, location: str) -> None:
-        declared = schema.get("type")
-        if isinstance(declared, str):
-            family = "number" if declared == "integer" else declared
-            for key in schema:
-                if _TYPE_OF_KEYWORD.get(key, family) != family:
-                    problem = f"has no effect on type {declared}"
-                    self._source.warn(f"{location}/{key}", problem, kind=f"misplaced {key}")
+    def _check_against_type(self, schema: Schema, location: str) -> None:
+        """Warn of keywords that do not apply to the type, and quote the values of a string."""
+        if not isinstance(declared := schema.get("type"), str):
+            return
+        if not _MISPLACED[declared].isdisjoint(schema):
+            for key in filter(_MISPLACED[declared].__contains__, schema):
+                problem = f"has no effect on type {declared}"
+                self._source.warn(f"{location}/{key}", problem, kind=f"misplaced {key}")
+        if declared == "string" and "enum" in schema:
+            at = f"{location}/enum"
+            schema["enum"] = [v if type(v) is str else self._text(v, at) for v in schema["enum"]]
 
     def _text(self, value: Json, location: str) -> Json:
         if not isinstance(value, int | float):
@@ -213,6 +280,7 @@ class SchemaReader:
 
     def _schema_map(self, value: Json, location: str) -> dict[str, Schema]:
         if isinstance(value, dict) and isinstance(value.get("$ref"), str):
+            self._needs_context = True
             try:
                 value, location = self._source.follow(value, location)
             except BrokenReference as problem:
@@ -293,6 +361,17 @@ class SchemaReader:
             self._source.warn(location, f"{target!r} names no schema")
             return target
         return self.define(*found)
+
+
+def _is_normal(node: Json) -> bool:
+    """Whether it is no more than a type with notes, as half of all schemas are."""
+    return (
+        type(node) is dict
+        and _SIMPLE.issuperset(node)
+        and type(declared := node.get("type")) is str
+        and declared in _TYPE_NAMES
+        and type(node.get("format", "")) is str
+    )
 
 
 def _label(location: str) -> str:

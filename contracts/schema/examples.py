@@ -1,6 +1,7 @@
 """Values that a schema admits. Each is drawn from the caller's `Random`, and then validated."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from random import Random
@@ -35,6 +36,7 @@ _TYPE_ORDER = ("string", "integer", "number", "boolean", "object", "array", "nul
 _CHECKED = frozenset(
     {"pattern", "not", "if", "allOf", "anyOf", "oneOf", "contains", "dependentSchemas"}
     | {"propertyNames", "patternProperties", "unevaluatedProperties", "unevaluatedItems"}
+    | {"enum", "examples", "example", "default"}
 )
 
 
@@ -97,19 +99,26 @@ class Sampler:
         if not _needs_check(flat):
             return self._guess(flat, depth, attempt)
         for retry in range(_ATTEMPTS):
-            with suppress(NoExample):
+            try:
                 value = self._guess(flat, depth, attempt + retry)
-                if self.accepts(schema, value):
-                    return value
+            except NoExample:
+                continue
+            if self.accepts(schema, value):
+                return value
         raise NoExample("found no value for a part of the schema")
+
+    def _options(self, schema: Schema, attempt: int) -> Sequence[Schema]:
+        """The alternatives that admit a value. Null is the last resort in most attempts."""
+        options = [flat for flat in self._alternatives(schema, attempt) if types_of(flat)]
+        if attempt % 4 < 3 and len(options) > 1:
+            return [flat for flat in options if types_of(flat) != {"null"}] or options
+        return options
 
     def _guess(self, schema: Schema, depth: int, attempt: int) -> Json:
         self._budget -= 1
         if self._budget < 0 or depth > _MAX_DEPTH:
             raise NoExample("the schema needs too large a value")
-        options = [flat for flat in self._alternatives(schema, attempt) if types_of(flat)]
-        if attempt % 4 < 3:
-            options = [flat for flat in options if types_of(flat) != {"null"}] or options
+        options = self._options(schema, attempt)
         if not options:
             raise NoExample("the schema admits nothing")
         flat = self._rng.choice(options)
@@ -124,6 +133,8 @@ class Sampler:
 
     def _choose_type(self, flat: Schema, attempt: int) -> str:
         types = types_of(flat)
+        if len(types) == 1 and attempt % 4 != 3:
+            return min(types)
         names = [name for name in _TYPE_ORDER if name in types]
         if attempt % 4 == 3:
             return self._rng.choice(names)
@@ -198,9 +209,9 @@ class Sampler:
         value = dict(fixed)
         for name in needed:
             self._add(value, name, flat, depth, attempt)
-        for name in declared:
-            room = len(value) < flat.get("maxProperties", len(value) + 1)
-            if room and depth < 4 and self._rng.random() < chance:
+        most = flat.get("maxProperties", math.inf)
+        for name in declared if depth < 4 else ():
+            if len(value) < most and self._rng.random() < chance:
                 self._try_add(value, name, flat, depth, attempt)
         least = min(flat.get("minProperties", 0), _MAX_ITEMS)
         if not declared and other_properties(flat) and depth < 4 and self._rng.random() < chance:
@@ -217,7 +228,8 @@ class Sampler:
     def _add(self, value: Json, name: str, flat: Schema, depth: int, attempt: int) -> None:
         if name not in value:
             value[name] = self._draw(property_schema(flat, name), depth + 1, attempt)
-            self._add_dependants(value, name, flat, depth, attempt)
+            if "dependentRequired" in flat:
+                self._add_dependants(value, name, flat, depth, attempt)
 
     def _add_dependants(
         self, value: Json, name: str, flat: Schema, depth: int, attempt: int
@@ -254,8 +266,6 @@ def _given_examples(flat: Schema) -> list[Json]:
 
 
 def _needs_check(flat: Schema) -> bool:
-    return (
-        not _CHECKED.isdisjoint(flat)
-        or any(key in flat for key in ("enum", "examples", "example", "default"))
-        or ("format" in flat and ("minLength" in flat or "maxLength" in flat))
+    return not _CHECKED.isdisjoint(flat) or (
+        "format" in flat and ("minLength" in flat or "maxLength" in flat)
     )

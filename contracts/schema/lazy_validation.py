@@ -17,7 +17,7 @@ from .schemas import (
     branches,
     flatten,
     has_unevaluated,
-    hidden_properties,
+    is_hidden,
     other_properties,
     parts_of,
     tag_values,
@@ -76,11 +76,12 @@ class LazyValidator:
         self._plans: dict[tuple[int, _Names], tuple[Schema, _Names, list[_Rules]]] = {}
         self._rules: dict[tuple[int, _Names], tuple[Schema, _Rules]] = {}
         self._hidden: dict[int, tuple[Schema, _Names]] = {}
+        self._hiding: dict[int | str, bool] = {}  # of the properties that `_hidden` holds
         self._verdicts: dict[tuple[int, int], tuple[Json, bool]] = {}
         self._compiled: dict[str, Callable[[Json], bool]] = {}
 
     def accepts(self, schema: Schema, value: Json) -> bool:
-        if not isinstance(value, dict | list):
+        if not isinstance(value, (dict, list)):
             return self._accepts(schema, value, _NONE, ())
         key = id(schema), id(value)
         if key not in self._verdicts:
@@ -93,18 +94,33 @@ class LazyValidator:
             return _NONE
         key = id(schema["properties"])  # which the schemas derived from one object share
         if key not in self._hidden:
-            self._hidden[key] = schema, hidden_properties(schema, self._definitions, self._side)
+            self._hidden[key] = (
+                schema,
+                frozenset(
+                    name for name, held in schema["properties"].items() if self._is_hidden(held)
+                ),
+            )
         return self._hidden[key][1]
+
+    def _is_hidden(self, schema: Schema) -> bool:
+        key = schema["$ref"] if len(schema) == 1 and "$ref" in schema else id(schema)
+        if key not in self._hiding:
+            self._hiding[key] = is_hidden(schema, self._definitions, self._side)
+        return self._hiding[key]
 
     def _accepts(self, schema: Schema, value: Json, hidden: _Names, above: tuple[int, ...]) -> bool:
         """`above` holds the ids of the parts that are being applied to this same value."""
         _, hidden, plan = self._plans.get((id(schema), hidden)) or self._plan(schema, hidden)
         kind = type_of(value)
-        return all(self._meets(rules, value, kind) for rules in plan) and all(
-            self._fits_branches(rules, value, hidden, above)
-            for rules in plan
-            if rules.unions or "not" in rules.followed
-        )
+        # Loops, here and in `_holds`, since `all` with a generator doubles the cost.
+        for rules in plan:
+            if not self._meets(rules, value, kind):
+                return False
+        for rules in plan:
+            has_branches = rules.unions or "not" in rules.followed
+            if has_branches and not self._fits_branches(rules, value, hidden, above):
+                return False
+        return True
 
     def _meets(self, rules: _Rules, value: Json, kind: str) -> bool:
         if rules.types is not None and kind not in rules.types:
@@ -141,11 +157,11 @@ class LazyValidator:
             return False
         declared, rest = rules.followed.get("properties", {}), other_properties(rules.followed)
         names = value if rest or len(value) < len(declared) else declared
-        return all(
-            self.accepts(schema, value[name])
-            for name in names
-            if name in value and (schema := declared.get(name, rest))
-        )
+        for name in names:
+            schema = name in value and declared.get(name, rest)
+            if schema and not self.accepts(schema, value[name]):
+                return False
+        return True
 
     def _plan(self, schema: Schema, inherited: _Names) -> tuple[Schema, _Names, list[_Rules]]:
         parts = [schema] if has_unevaluated(schema) else parts_of(schema, self._definitions)

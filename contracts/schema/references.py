@@ -15,7 +15,7 @@ from ..errors import DocumentError, MissingFile
 from ..model import Json
 from .pointers import child as child
 from .pointers import pointer_keys as pointer_keys
-from .pointers import step
+from .pointers import step, unescaped
 from .resources import Index, Scope
 
 # Reads a file, given its path relative to the main document's folder.
@@ -39,19 +39,23 @@ class Source:
     version: tuple[int, int] = (3, 1)  # of OpenAPI
     # What had to be left out, other than in schemas, spelled so that a change to it shows.
     unread: list[str] = field(default_factory=list)
-    _warnings: dict[str, dict[str, str]] = field(default_factory=dict)  # by kind, then location
+    warned: list[tuple[str, str, str]] = field(default_factory=list)  # the arguments of `warn`
     _roots: dict[str, Json] = field(default_factory=dict)  # of the other files
     # What a reference leads to wherever it stands in a file, by the reference and the file.
     _resolved: dict[tuple[str, str], tuple[Json, str]] = field(default_factory=dict)
+    _scopes: dict[str, tuple[Json, Scope]] = field(default_factory=dict)  # with what is there
     _index: Index = field(default_factory=Index)
     _indexed: set[str] = field(default_factory=set)
 
     def warn(self, location: str, problem: str, kind: str = "") -> None:
         """Warnings of one `kind`, which is the problem itself by default, are given as one."""
-        self._warnings.setdefault(kind or problem, {}).setdefault(location, problem)
+        self.warned.append((location, problem, kind))
 
     def warnings(self) -> Iterator[str]:
-        for places in self._warnings.values():
+        by_kind: dict[str, dict[str, str]] = {}
+        for location, problem, kind in self.warned:
+            by_kind.setdefault(kind or problem, {}).setdefault(location, problem)
+        for places in by_kind.values():
             (location, problem), more = next(iter(places.items())), len(places) - 1
             others = f" (and in {more:,} more place{'s' * (more > 1)})" if more else ""
             yield f"{location}: {problem}{others}"
@@ -67,7 +71,7 @@ class Source:
     ) -> bool:
         """A keyword that is true or false, also where it is quoted or spelled as in YAML 1.1."""
         value = node.get(key, default)
-        if isinstance(value, bool):
+        if value is True or value is False:
             return value
         meaning = TRUTHS.get(str(value).lower())
         if meaning is None:
@@ -76,8 +80,15 @@ class Source:
 
     def mapping(self, node: Json, location: str) -> tuple[Mapping[str, Json], str]:
         """An OpenAPI object other than a schema, with its references followed. Empty if unread."""
-        if type(node) is dict and "$ref" not in node:
-            return node, location
+        if node is None:
+            return {}, location
+        if type(node) is dict:
+            if "$ref" not in node:
+                return node, location
+            if type(reference := node["$ref"]) is str:  # most lead straight to a known object
+                known = self._resolved.get((reference, location[: location.find("#")]))
+                if known and type(known[0]) is dict and "$ref" not in known[0]:
+                    return known
         try:
             found, at = self.follow(node, location)
         except BrokenReference as problem:
@@ -98,7 +109,9 @@ class Source:
 
     def items(self, node: Json, location: str) -> list[tuple[Json, str]]:
         """The value and location of each item of a list."""
-        if isinstance(node, Mapping) and "$ref" in node:
+        if node is None:
+            return []
+        if type(node) is not list and isinstance(node, Mapping) and "$ref" in node:
             with suppress(BrokenReference):
                 node, location = self.follow(node, location)
         if isinstance(node, list):
@@ -154,16 +167,24 @@ class Source:
         raise BrokenReference(problem)
 
     def scope(self, location: str) -> Scope:
-        file, _, pointer = location.partition("#")
-        node, scope, tokens = self._root(file), Scope.of_file(file), pointer.split("/")
-        for depth, key in enumerate([*pointer_keys(pointer), None], 1):
-            if isinstance(node, Mapping) and ("$id" in node or "$schema" in node or depth == 1):
-                scope = scope.entering(node, f"{file}#{'/'.join(tokens[:depth])}")
-            try:
-                node = None if key is None else step(node, key)
-            except LookupError:  # a keyword that was respelled
-                break
-        return scope
+        return self._in_scope(location)[1]
+
+    def _in_scope(self, location: str) -> tuple[Json, Scope]:
+        if location not in self._scopes:
+            file, _, pointer = location.partition("#")
+            if "/" in pointer:
+                above, _, token = location.rpartition("/")
+                node, scope = self._in_scope(above)
+                try:
+                    node = step(node, unescaped(token))
+                except LookupError:  # a keyword that was respelled
+                    node = None
+            else:
+                node, scope = self._root(file), Scope.of_file(file)
+            if isinstance(node, Mapping) and ("$id" in node or "$schema" in node or not pointer):
+                scope = scope.entering(node, location)
+            self._scopes[location] = node, scope
+        return self._scopes[location]
 
     def at(self, location: str) -> Json:
         """Raises `LookupError`."""

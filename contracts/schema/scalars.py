@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..errors import NoExample
 from ..model import Schema
 from ..values import exact, inexact
+from . import keywords as kw
 from . import patterns
 from .formats import NUMBER_RANGES
 
@@ -18,6 +19,8 @@ MAX_LENGTH = 1_100_000
 
 WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "harbor", "indigo", "maple")
 _ODD_TEXT = ("", " ", "0", "A", "a b", "Not-1!", "é", "_", "x" * 40)
+_BOUNDING = kw.BY_TYPE["number"] | {"format"}
+_SIZING = kw.BY_TYPE["string"] | {"allOf"}
 _FIXED_LENGTHS = {"uuid": 36, "date": 10}
 
 
@@ -63,12 +66,16 @@ def step_of(flat: Schema, integer: bool) -> Fraction | None:
 
 
 def patterns_of(flat: Schema) -> tuple[str, ...]:
+    if "pattern" not in flat and "allOf" not in flat:
+        return ()
     parts = (flat, *flat.get("allOf", ()))
     return tuple(sorted({part["pattern"] for part in parts if "pattern" in part}))
 
 
 def length_range(flat: Schema) -> tuple[int, float]:
     """Bounds on a string's length, from the keywords, the patterns and the format."""
+    if _SIZING.isdisjoint(flat) and flat.get("format") not in _FIXED_LENGTHS:
+        return 0, math.inf
     ranges = [(flat.get("minLength", 0), flat.get("maxLength", math.inf))]
     ranges += map(patterns.length_range, patterns_of(flat))
     if fixed := _FIXED_LENGTHS.get(flat.get("format", "")):
@@ -78,6 +85,8 @@ def length_range(flat: Schema) -> tuple[int, float]:
 
 def guess_number(flat: Schema, integer: bool, rng: Random, attempt: int) -> float:
     """A number within the bounds: a modest one at first, then the extremes and finer steps."""
+    if integer and attempt % 3 < 2 and _BOUNDING.isdisjoint(flat):
+        return rng.randint(1, 100)  # as below, without the cost of fractions
     step = step_of(flat, integer)
     lower, upper = bound(flat, 1, step), bound(flat, -1, step)
     if step is None:

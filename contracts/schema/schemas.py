@@ -357,20 +357,21 @@ def types_of(flat: Schema) -> frozenset[str]:
     `number` includes the integers, so `integer` never appears beside it. Unions are not looked
     into: ask about each of their `alternatives`.
     """
-    if flat.get("not") == {}:
+    if "not" in flat and flat["not"] == {}:
         return frozenset()
     types = _declared(flat["type"]) if "type" in flat else kw.ALL_TYPES
-    values = values_of(flat)
-    if values is None:
+    if "enum" not in flat and "const" not in flat:
         return types
-    listed = {type_of(value) for value in values}
+    listed = set(map(type_of, values_of(flat) or ()))
     if "type" in flat and "integer" in listed:
         listed.add("number")
     return common_types(types, _declared(listed))
 
 
 def _declared(names: str | Iterable[str]) -> frozenset[str]:
-    types = frozenset((names,) if isinstance(names, str) else names)
+    if isinstance(names, str):
+        return frozenset((names,))
+    types = frozenset(names)
     return types - {"integer"} if "number" in types else types
 
 

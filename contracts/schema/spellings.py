@@ -6,10 +6,18 @@ from . import keywords as kw
 from .references import TRUTHS
 
 _IN_PLACE = ("$ref", "allOf", "anyOf", "oneOf", "not", "if", "const")
+_RESPELLED = frozenset(
+    {"exclusiveMinimum", "exclusiveMaximum", "dependencies", "contentMediaType", "contentEncoding"}
+)
 
 
 def modernise(node: dict[str, Json]) -> dict[str, Json]:
     """Respell the keywords of earlier drafts."""
+    is_plain = node.get("type") != "file" and not isinstance(node.get("items"), list)
+    return node if is_plain and _RESPELLED.isdisjoint(node) else _modernised(node)
+
+
+def _modernised(node: dict[str, Json]) -> dict[str, Json]:
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if flag in node and str(node[flag]).lower() in TRUTHS:
             node = dict(node)
