@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ..model import Json, Schema
 from ..schema import keywords as kw
-from ..schema.schemas import tag_values, types_of, values_of
+from ..schema.schemas import types_of, values_of
+from ..schema.unions import tag_values
 from ..values import identity, show
 from .changes import Claim, Edge, Finding, Pair, Part
 from .conditions import condition_findings

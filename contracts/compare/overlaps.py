@@ -5,15 +5,8 @@ from collections.abc import Hashable, Iterator
 from itertools import combinations, islice, pairwise
 
 from ..model import Schema
-from ..schema.schemas import (
-    Branch,
-    common_types,
-    other_properties,
-    property_schema,
-    tag_values,
-    types_of,
-    values_of,
-)
+from ..schema.schemas import common_types, other_properties, property_schema, types_of, values_of
+from ..schema.unions import Branch, tag_values
 from ..values import identity
 from .changes import Claim, Finding, Part
 from .limits import lies_below

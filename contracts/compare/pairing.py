@@ -8,7 +8,9 @@ from typing import TypeAlias
 
 from ..model import Json, Schema
 from ..schema import keywords as kw
-from ..schema.schemas import Branch, merge, tag_name, tag_values, types_of
+from ..schema.merging import merge
+from ..schema.schemas import types_of
+from ..schema.unions import Branch, tag_name, tag_values
 from ..values import show
 from .changes import Pair
 from .equality import SchemaEquality

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..model import Schema
-from ..schema.schemas import Branch
+from ..schema.unions import Branch
 from .changes import Claim, Edge, Finding, Pair
 from .equality import SchemaEquality
 from .overlaps import overlap_findings

@@ -10,15 +10,9 @@ from typing import TypeAlias
 from ..model import Definitions, Json, Schema, Side
 from ..schema import keywords as kw
 from ..schema.lazy_validation import LazyValidator
-from ..schema.schemas import (
-    Branch,
-    flatten,
-    has_unevaluated,
-    parts_of,
-    types_of,
-    unfold,
-    values_of,
-)
+from ..schema.merging import flatten, has_unevaluated, parts_of
+from ..schema.schemas import types_of, values_of
+from ..schema.unions import Branch, unfold
 from ..values import identity, type_of
 
 Key: TypeAlias = frozenset[int]

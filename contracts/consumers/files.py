@@ -13,7 +13,7 @@ from ..model import Json, SourceFile
 from ..openapi.files import read_file
 from ..openapi.loading import StrPath, parse
 from ..paths import METHODS
-from ..schema.dialect import usable_pattern
+from ..schema.keyword_values import usable_pattern
 from ..schema.references import child
 from .declarations import Consumer, Traffic
 from .pact.reading import is_pact, read_pact

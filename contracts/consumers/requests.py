@@ -9,7 +9,9 @@ from ..model import Api, Definitions, Json, Operation, Parameter, Schema
 from ..openapi.routes import Route, variables_of
 from ..paths import ITEMS, FieldPath, format_path
 from ..schema.fields import below
-from ..schema.schemas import alternatives, flatten, json_schema
+from ..schema.merging import flatten
+from ..schema.schemas import json_schema
+from ..schema.unions import alternatives
 from ..schema.validation import Violation, find_violations
 from ..values import show
 from .causes import FREE_FORM, Fault, is_free_form

@@ -15,15 +15,10 @@ from ..schema import patterns
 from ..schema.fields import Located, locate
 from ..schema.formats import STRING_FORMATS
 from ..schema.scalars import guess_string, length_range, patterns_of
-from ..schema.schemas import (
-    alternatives,
-    common_types,
-    is_hidden,
-    json_schema,
-    types_of,
-    values_of,
-)
+from ..schema.schemas import common_types, json_schema, types_of, values_of
+from ..schema.unions import alternatives
 from ..schema.validation import validator_for
+from ..schema.visibility import is_hidden
 from ..values import show, type_of
 from .causes import MILDER, Fault, absence, is_free_form
 from .declarations import BoundCall, Call, Read

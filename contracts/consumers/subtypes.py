@@ -2,7 +2,8 @@
 
 from ..model import Definitions, Json, Schema
 from ..schema import keywords as kw
-from ..schema.schemas import flatten, merge, tag_values
+from ..schema.merging import flatten, merge
+from ..schema.unions import tag_values
 
 
 def subtype_of(flat: Schema, value: Json, definitions: Definitions) -> Schema | None:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from ..model import Definitions, Json, Parameter, Schema
 from ..paths import ITEMS
 from ..schema.fields import below
-from ..schema.schemas import alternatives, types_of
+from ..schema.schemas import types_of
+from ..schema.unions import alternatives
 
 Texts = Mapping[str, list[str]]  # by name; a name may be repeated
 

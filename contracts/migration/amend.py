@@ -9,7 +9,9 @@ from ..model import Api, Definitions, Json, Operation, Parameter, Response, Sche
 from ..openapi.routes import variables_of
 from ..paths import ITEMS, FieldPath
 from ..schema.fields import locate
-from ..schema.schemas import alternatives, flatten, json_schema, values_of
+from ..schema.merging import flatten
+from ..schema.schemas import json_schema, values_of
+from ..schema.unions import alternatives
 
 _Edit = Callable[[Schema], Schema]
 _Content = Mapping[str, Schema]

@@ -37,9 +37,9 @@ _Entry = tuple[int, int, Raw]
 class Outline:
     """A JSON object's value, and where each of its entries is written.
 
-    Raises `ValueError` or `RecursionError` unless the content is a JSON object in UTF-8, at most
-    `MAX_DEPTH` deep, with no repeated key, half of a character or number beyond a float's range.
-    The standard library's parser then reads it, or says what is wrong.
+    Raises `msgspec.DecodeError`, `ValueError` or `RecursionError` unless the content is a JSON
+    object in UTF-8, at most `MAX_DEPTH` deep, with no repeated key, half of a character or number
+    beyond a float's range. The standard library's parser then reads it, or says what is wrong.
     """
 
     def __init__(self, content: bytes, base: "Outline | None" = None) -> None:
@@ -95,6 +95,7 @@ class Outline:
             lead, held = _ITEM, {str(index): item for index, item in enumerate(_items(raw))}
         else:
             return {}
+        # Each value is found after the one before it, unless a repeated key has dropped one.
         for key, value in held.items():
             found = lead.match(content, offset)
             if found is None or not content.startswith(value, at := found.end()):
@@ -124,7 +125,7 @@ class Outline:
 
 
 def _is_deeper_than(values: list[Json], limit: int) -> bool:
-    """`values.is_deeper_than`, at a tenth of the cost: the collector lists children in C."""
+    """`is_deeper_than` for a list of parsed values. The collector lists children much faster."""
     level: list[Json] = [values]
     for _ in range(limit):
         if not (level := gc.get_referents(*level)):

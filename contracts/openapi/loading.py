@@ -68,9 +68,11 @@ class Loader:
 
     def _parse_main(self, file: SourceFile) -> tuple[SourceFile, Json]:
         if len(file.content) >= _MIN_OUTLINED and file.content[:100].lstrip().startswith(b"{"):
+            from msgspec import DecodeError
+
             from .json_outline import Outline
 
-            with suppress(ValueError, RecursionError):
+            with suppress(DecodeError, ValueError, RecursionError):
                 self._outline = outline = Outline(file.content, self._outline)
                 return replace(file, line_of=outline.line), outline.value
         return _parse(file)

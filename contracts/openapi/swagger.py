@@ -2,7 +2,8 @@
 
 from ..media import FORMS, canonical, essence
 from ..model import Parameter, Schema, Server
-from .reader import Located, Node, OpenApiReader
+from .messages import Located, Node
+from .reader import OpenApiReader
 from .servers import swagger_servers
 
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}

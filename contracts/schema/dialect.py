@@ -1,12 +1,8 @@
 """Rewriting the schema dialects of Swagger 2.0 and OpenAPI 3 as JSON Schema 2020-12."""
 
-import math
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-
-import jsonschema_rs
 
 from ..errors import DocumentError
 from ..model import Json, Schema
@@ -14,21 +10,12 @@ from ..values import show
 from . import keywords as kw
 from .dynamic import BINDING_KEYWORDS, Bindings, DynamicScopes
 from .dynamic import KEYWORDS as DYNAMIC_KEYWORDS
+from .keyword_values import VALUE_READERS, Unreadable, read_pattern
 from .readings import Reading, Readings
 from .references import TRUTHS, BrokenReference, Source, child
 from .spellings import modernise, or_null
 
 MAX_COPIES = 10_000  # of generic schemas, each for the targets of its `$dynamicRef`s
-
-_TYPES = {name: name for name in (*kw.ALL_TYPES, "integer")} | {
-    "int": "integer",
-    "long": "integer",
-    "float": "number",
-    "double": "number",
-    "bool": "boolean",
-    "str": "string",
-    "file": "string",
-}
 _TYPE_NAMES = kw.ALL_TYPES | {"integer"}
 # By a type: the keywords that only apply to others.
 _MISPLACED = {
@@ -52,13 +39,9 @@ _EARLY_DRAFT = re.compile(r"json-schema\.org/draft-0")
 _FLAGS = frozenset({"nullable", "x-nullable", "readOnly", "writeOnly", "uniqueItems", "deprecated"})
 # The meaning of these depends on more of the document than the schema that has them.
 _CONTEXTUAL = BINDING_KEYWORDS.union(DYNAMIC_KEYWORDS, ("discriminator", kw.UNREADABLE))
-_UNUSUAL = _CONTEXTUAL | _FLAGS | {"$ref"}
+# Without one of these, `_convert` would do no more than read the keywords and check their type.
+_UNUSUAL = _CONTEXTUAL | _FLAGS | kw.SCHEMA_LIST | {"$ref"}
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9._-]+")
-_HYPHEN_AFTER_CLASS = re.compile(r"(\\[wdsWDS])-")
-
-
-class _Unreadable(Exception):
-    """A keyword's value has no clear meaning."""
 
 
 class SchemaReader:
@@ -83,9 +66,9 @@ class SchemaReader:
         self._has_broken_references = False
         self.written: list[tuple[Schema, str]] = []  # each schema read, with its location
         self.references: list[tuple[Schema, list[str]]] = []  # as in `Api`
-        self._readings = readings and readings.by_place(source.version)
+        self._readings = readings.by_place(source.version) if readings else None
         self._referred: list[tuple[str, str, str]] = []  # as in `Reading`
-        self._needs_context = False  # whether the schema being read depends on what is around it
+        self._needs_context = False  # if so, the schema being read is not kept as a `Reading`
         for _, node, location in components:
             self.define(node, location)
 
@@ -155,7 +138,7 @@ class SchemaReader:
     def read(self, node: Json, location: str) -> Schema:
         if _is_normal(node):
             schema: Schema = node.copy()  # an alias in YAML puts one object at several locations
-        elif type(node) is dict and _UNUSUAL.isdisjoint(node) and not self._has_broken_references:
+        elif type(node) is dict and _UNUSUAL.isdisjoint(node):
             schema = self._keywords(node, location)
             self._check_against_type(schema, location)
         else:
@@ -198,13 +181,15 @@ class SchemaReader:
             ):
                 schema[key] = value
                 continue
-            if (reader := _READERS.get(key)) is None:
-                if key not in _DROPPED and key not in _REFERENCES:
-                    schema[str(key)] = value
-                continue
             try:
-                schema[key] = reader(self, value, f"{location}/{key}")
-            except _Unreadable as problem:
+                if reader := _READERS.get(key):
+                    schema[key] = reader(self, value, f"{location}/{key}")
+                elif read_value := VALUE_READERS.get(key):
+                    schema[key] = read_value(self._source, value, f"{location}/{key}")
+                elif key not in _DROPPED and key not in _REFERENCES:
+                    schema[str(key)] = value
+            except Unreadable as problem:
+                self._needs_context = True  # its references may have been noted, and are left out
                 self._source.warn(f"{location}/{key}", f"ignored, because it is not {problem}")
                 schema[kw.UNREADABLE] = {**schema.get(kw.UNREADABLE, {}), key: value}
         return schema
@@ -275,7 +260,7 @@ class SchemaReader:
 
     def _schema_list(self, value: Json, location: str) -> list[Schema]:
         if not isinstance(value, list) or not value:
-            raise _Unreadable("a list of schemas")
+            raise Unreadable("a list of schemas")
         return [self.read(item, f"{location}/{index}") for index, item in enumerate(value)]
 
     def _schema_map(self, value: Json, location: str) -> dict[str, Schema]:
@@ -284,67 +269,22 @@ class SchemaReader:
             try:
                 value, location = self._source.follow(value, location)
             except BrokenReference as problem:
-                raise _Unreadable(f"a map of schemas: {problem}") from None
+                raise Unreadable(f"a map of schemas: {problem}") from None
         if not isinstance(value, dict | None):
-            raise _Unreadable("a map of schemas")
+            raise Unreadable("a map of schemas")
         return {str(k): self.read(v, child(location, k)) for k, v in (value or {}).items()}
 
     def _pattern_map(self, value: Json, location: str) -> dict[str, Schema]:
         schemas = self._schema_map(value, location)
-        return {self._pattern(key, location): schema for key, schema in schemas.items()}
-
-    def _type(self, value: Json, location: str) -> str | list[str]:
-        if isinstance(value, list) and value:
-            names = ("null" if item is None else str(item) for item in value)
-            return list(dict.fromkeys(str(self._type(name, location)) for name in names))
-        name = _TYPES.get(value.strip().lower()) if isinstance(value, str) else None
-        if name is None:
-            raise _Unreadable("a JSON type")
-        if value not in (name, "file"):
-            self._source.warn(location, f"read {value!r} as {name!r}")
-        return name
-
-    def _number(self, value: Json, location: str) -> int | float:
-        if isinstance(value, str) and re.fullmatch(r"-?\d{1,30}(\.\d+)?", value):
-            self._source.warn(location, f"read the text {value!r} as a number")
-            return float(value) if "." in value else int(value)
-        if type(value) is int or (type(value) is float and math.isfinite(value)):
-            return value
-        raise _Unreadable("a number")
-
-    def _count(self, value: Json, location: str) -> int:
-        number = self._number(value, location)
-        if number < 0 or number != int(number):
-            raise _Unreadable("a count")
-        return int(number)
-
-    def _divisor(self, value: Json, location: str) -> int | float:
-        number = self._number(value, location)
-        if number <= 0:
-            raise _Unreadable("a positive number")
-        return number
-
-    def _names_list(self, value: Json, location: str) -> list[str]:
-        if not isinstance(value, list):
-            raise _Unreadable("a list of names")
-        return list(dict.fromkeys(map(str, value)))
-
-    def _names_map(self, value: Json, location: str) -> dict[str, list[str]]:
-        if not isinstance(value, dict):
-            raise _Unreadable("a map of lists of names")
-        return {str(key): self._names_list(names, location) for key, names in value.items()}
-
-    def _pattern(self, value: Json, location: str) -> str:
-        pattern = usable_pattern(value) if isinstance(value, str) else None
-        if pattern is None:
-            raise _Unreadable("a regular expression")
-        return pattern
+        return {
+            read_pattern(self._source, key, location): schema for key, schema in schemas.items()
+        }
 
     def _discriminator(self, value: Json, location: str) -> Schema:
         if isinstance(value, str):
             return {"propertyName": value}
         if not isinstance(value, dict) or not isinstance(value.get("propertyName"), str):
-            raise _Unreadable("a discriminator with a propertyName")
+            raise Unreadable("a discriminator with a propertyName")
         found: Schema = {"propertyName": value["propertyName"]}
         if entries := self._source.entries(value.get("mapping"), f"{location}/mapping"):
             found["mapping"] = {tag: self._subtype(str(name), at) for tag, name, at in entries}
@@ -404,44 +344,12 @@ def _set_broken_parts_aside(schema: Schema) -> None:
 _Reader = Callable[[SchemaReader, Json, str], Json]
 
 
-def _expect(kind: type, name: str) -> _Reader:
-    def read(reader: SchemaReader, value: Json, location: str) -> Json:
-        if not isinstance(value, kind):
-            raise _Unreadable(name)
-        return value
-
-    return read
-
-
 _READERS: Mapping[str, _Reader] = {
     **dict.fromkeys(kw.ONE_SCHEMA, SchemaReader.read),
     **dict.fromkeys(kw.SCHEMA_OR_BOOLEAN, SchemaReader._schema_or_boolean),
     **dict.fromkeys(kw.SCHEMA_LIST, SchemaReader._schema_list),
     **dict.fromkeys(kw.SCHEMA_MAP, SchemaReader._schema_map),
-    **dict.fromkeys(kw.NUMBER_BOUNDS, SchemaReader._number),
-    **dict.fromkeys(kw.LOWER_COUNTS | kw.UPPER_COUNTS, SchemaReader._count),
-    **dict.fromkeys(("uniqueItems", "readOnly", "writeOnly"), _expect(bool, "true or false")),
     "contentSchema": SchemaReader.read,
-    "dependentRequired": SchemaReader._names_map,
     "discriminator": SchemaReader._discriminator,
-    "enum": _expect(list, "a list"),
-    "format": _expect(str, "text"),
-    "multipleOf": SchemaReader._divisor,
-    "pattern": SchemaReader._pattern,
     "patternProperties": SchemaReader._pattern_map,
-    "required": SchemaReader._names_list,
-    "type": SchemaReader._type,
-    kw.UNREADABLE: _expect(dict, "an object"),
 }
-
-
-@lru_cache(maxsize=4096)
-def usable_pattern(pattern: str) -> str | None:
-    # `[\w-.]` is common, and means a literal hyphen wherever it is accepted.
-    for spelling in (pattern, _HYPHEN_AFTER_CLASS.sub(r"\1\\-", pattern)):
-        try:
-            jsonschema_rs.Draft202012Validator({"pattern": spelling})
-        except ValueError:
-            continue
-        return spelling
-    return None

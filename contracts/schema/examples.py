@@ -11,18 +11,12 @@ from ..model import Definitions, Json, Schema, Side
 from ..values import identity
 from . import keywords as kw
 from . import patterns
+from .merging import flatten
 from .scalars import WORDS, guess_number, guess_string
-from .schemas import (
-    NOTHING,
-    alternatives,
-    flatten,
-    hidden_properties,
-    other_properties,
-    property_schema,
-    types_of,
-    values_of,
-)
+from .schemas import NOTHING, other_properties, property_schema, types_of, values_of
+from .unions import alternatives
 from .validation import validator_for
+from .visibility import hidden_properties
 
 _ATTEMPTS = 24
 _MAX_DEPTH = 24

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from ..model import Definitions, Schema, Side
 from ..paths import ITEMS, FieldPath
-from .schemas import NOTHING, alternatives, is_hidden, property_schema, types_of
+from .schemas import NOTHING, property_schema, types_of
+from .unions import alternatives
+from .visibility import is_hidden
 
 
 @dataclass(frozen=True, slots=True)

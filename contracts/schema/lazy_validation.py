@@ -13,17 +13,11 @@ from typing import TypeAlias
 from ..model import Definitions, Json, Schema, Side
 from ..values import identity, type_of
 from . import keywords as kw
-from .schemas import (
-    branches,
-    flatten,
-    has_unevaluated,
-    is_hidden,
-    other_properties,
-    parts_of,
-    tag_values,
-    values_of,
-)
+from .merging import flatten, has_unevaluated, parts_of
+from .schemas import other_properties, values_of
+from .unions import branches, tag_values
 from .validation import validator_for
+from .visibility import is_hidden
 
 _Names: TypeAlias = frozenset[str]
 _NONE: _Names = frozenset()

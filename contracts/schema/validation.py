@@ -11,7 +11,9 @@ from ..paths import FieldPath
 from ..values import identity, show
 from . import keywords as kw
 from .formats import CHECKS
-from .schemas import branches, flatten, hidden_properties, tag_name, tag_values
+from .merging import flatten
+from .unions import branches, tag_name, tag_values
+from .visibility import hidden_properties
 
 # In order of precedence, for a path with several faults.
 VIOLATION_TYPES = (

@@ -14,15 +14,11 @@ from ...contracts.model import Api, Json, Operation, Parameter, Schema, Side
 from ...contracts.openapi.payloads import body_schema, success_status
 from ...contracts.paths import METHODS
 from ...contracts.schema.examples import example
-from ...contracts.schema.schemas import (
-    alternatives,
-    flatten,
-    is_hidden,
-    tag_name,
-    types_of,
-    values_of,
-)
+from ...contracts.schema.merging import flatten
+from ...contracts.schema.schemas import types_of, values_of
+from ...contracts.schema.unions import alternatives, tag_name
 from ...contracts.schema.validation import validator_for
+from ...contracts.schema.visibility import is_hidden
 from ...contracts.values import exact, type_of
 from .business import generic_consumers
 from .domain_files import Format

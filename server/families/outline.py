@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from ...contracts.model import Api, Definitions, Json, Schema
 from ...contracts.openapi.normalise import normalise
 from ...contracts.openapi.payloads import body_schema
-from ...contracts.schema.schemas import flatten
+from ...contracts.schema.merging import flatten
 
 _UNSAID = {"type", "properties", "required", "items", "enum", "description", "examples"}
 # One match is about one token of a byte-pair tokeniser that splits numbers into digits.

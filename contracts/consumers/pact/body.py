@@ -11,15 +11,9 @@ from dataclasses import dataclass, replace
 from ...model import Definitions, Json, Schema
 from ...paths import ITEMS, FieldPath, format_path
 from ...schema.fields import below
-from ...schema.schemas import (
-    NOTHING,
-    alternatives,
-    is_hidden,
-    other_properties,
-    tag_values,
-    types_of,
-    values_of,
-)
+from ...schema.schemas import NOTHING, other_properties, types_of, values_of
+from ...schema.unions import alternatives, tag_values
+from ...schema.visibility import is_hidden
 from ...values import identity, show, type_of
 from ..causes import MILDER, STATED, UNDOCUMENTED, Fault, absence, is_certain
 from ..subtypes import subtype_of

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ...model import Definitions, Operation, Parameter, Response, Schema
 from ...paths import ITEMS
 from ...schema.fields import Located, below
-from ...schema.schemas import alternatives, types_of, values_of
+from ...schema.schemas import types_of, values_of
+from ...schema.unions import alternatives
 from ...schema.validation import validator_for
 from ...values import show
 from ..causes import Fault, absence

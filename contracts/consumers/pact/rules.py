@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ...model import Definitions, Json, Schema
 from ...paths import FieldPath
-from ...schema.dialect import usable_pattern
+from ...schema.keyword_values import usable_pattern
 from ...values import show
 from .dates import date_pattern, literal
 from .matchers import EQUALITY, TYPE, Fit, Matcher

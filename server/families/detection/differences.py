@@ -8,7 +8,7 @@ from ....contracts.model import Api, Definitions, Json, Operation, Schema
 from ....contracts.openapi.normalise import normalise
 from ....contracts.openapi.payloads import body_schema
 from ....contracts.paths import ITEMS, FieldPath, format_path, place
-from ....contracts.schema.schemas import alternatives
+from ....contracts.schema.unions import alternatives
 from ...core.family import Observation
 
 _STRUCTURE = ("properties", "items", "required")

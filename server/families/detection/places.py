@@ -8,7 +8,7 @@ from ....contracts.openapi.normalise import normalise
 from ....contracts.openapi.payloads import payload_schema
 from ....contracts.paths import FieldPath
 from ....contracts.schema.rules import RULES_KEY, rule_targets
-from ....contracts.schema.schemas import alternatives
+from ....contracts.schema.unions import alternatives
 from ...core.family import Observation
 
 ABSENT = object()

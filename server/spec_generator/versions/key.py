@@ -8,7 +8,8 @@ from ....contracts.compare import Change, compare
 from ....contracts.model import Api, Json, Operation, Schema, Side
 from ....contracts.openapi.normalise import normalise
 from ....contracts.paths import ITEMS, FieldPath, format_path, place
-from ....contracts.schema.schemas import alternatives, flatten, tag_values
+from ....contracts.schema.merging import flatten
+from ....contracts.schema.unions import alternatives, tag_values
 from ..scenario import Finding
 
 FIRST_ITEM = "[0]"

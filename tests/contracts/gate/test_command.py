@@ -85,14 +85,27 @@ def test_text_from_a_file_stays_text(run, save, output):
         assert all("@team" not in part.partition("<code")[0] for part in html.split("</code>"))
 
 
-def test_it_never_imports_openenv(save):
+def test_it_imports_neither_openenv_nor_typer(save):
     api, shop = save("api.json", document()), save("shop.json", reader("Shop", "id"))
     command = [sys.executable, "-X", "importtime", "-m", "api_contract_validator.cli", "check"]
     result = subprocess.run(
         [*command, api, api, "--consumers", shop], capture_output=True, check=True
     )
     imported = {line.split()[-1] for line in result.stderr.decode().splitlines()}
-    assert imported & {"openenv", "gradio", "jsonschema_rs"} == {"jsonschema_rs"}
+    assert imported & {"openenv", "gradio", "typer", "jsonschema_rs"} == {"jsonschema_rs"}
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "printed"),
+    [([], 1, "type-changed"), (["--help"], 0, "--fail-on"), (["--today", "soon"], 2, "not a date")],
+)
+def test_the_process_prints_everything_before_it_ends(save, monkeypatch, options, code, printed):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    old, new = save("old.json", document(gives(STRING))), save("new.json", document(gives(BARE)))
+    command = [sys.executable, "-m", "api_contract_validator.cli", "check", old, "--format=json"]
+    result = subprocess.run([*command, new, *options], capture_output=True, text=True)
+    assert result.returncode == code
+    assert printed in result.stdout + result.stderr
 
 
 @pytest.mark.parametrize("error", [KeyError("ours"), MemoryError(), BaseException("a panic")])

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from api_contract_validator.cli import app
-from api_contract_validator.contracts.schema.schemas import flatten
+from api_contract_validator.contracts.schema.merging import flatten
 
 LINKS = {
     "$ref": lambda target: target,
