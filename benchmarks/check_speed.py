@@ -1,17 +1,17 @@
 """Time `contract-guardian check` on the largest real releases, and on ever wider changes.
 
-    npm install --prefix /tmp/rival api-smart-diff@1.0.6
+    npm install --prefix /tmp/rival api-smart-diff@1.0.6 js-yaml@4
     python benchmarks/check_speed.py "$CORPUS_DIR/large" --rival /tmp/rival
 
 Each folder of the first argument holds a gzipped `base.*` and `revision.*`. Each run on a release
-is a whole process, and the tools take turns. The figure is CPU time, which other work on the
+is a whole process, and both tools are given the files as they were published. api-smart-diff reads
+no files itself, so js-yaml reads YAML for it. The figure is CPU time, which other work on the
 machine disturbs less than elapsed time. Exits with 1 if a target is missed.
 """
 
 import argparse
 import gc
 import gzip
-import json
 import os
 import subprocess
 import sys
@@ -22,7 +22,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-import yaml
 from harness import print_table, verdict
 
 from api_contract_validator.contracts.check import check
@@ -31,7 +30,10 @@ OVER_ITSELF, MEMORY_MB, SPEED_UP, GROWTH = 3, 1500, 10, 12
 
 RIVAL = """
 const { apiCompare } = require("api-smart-diff");
-const read = (path) => JSON.parse(require("fs").readFileSync(path, "utf8"));
+const read = (path) => {
+  const text = require("fs").readFileSync(path, "utf8");
+  return path.endsWith(".json") ? JSON.parse(text) : require("js-yaml").load(text);
+};
 console.log(apiCompare(read(process.argv[1]), read(process.argv[2])).diffs.length);
 """
 # A child's peak memory starts at its parent's, so a small process starts each one.
@@ -66,20 +68,16 @@ def measure(command: list[object], rival: Path, limit: int) -> Run:
     return Run(seconds, peak / 1e6, bool(result.stdout))
 
 
-def unpack(packed: Path, folder: Path) -> tuple[Path, Path]:
-    """The document as it was published, and as JSON for api-smart-diff, which reads no files."""
+def unpack(packed: Path, folder: Path) -> Path:
     path = folder / packed.stem
-    path.write_bytes(text := gzip.decompress(packed.read_bytes()))
-    if path.suffix != ".json":
-        data = yaml.load(text, yaml.CSafeLoader)
-        path.with_suffix(".json").write_text(json.dumps(data, default=str))
-    return path, path.with_suffix(".json")
+    path.write_bytes(gzip.decompress(packed.read_bytes()))
+    return path
 
 
 def time_release(release: Path, options: argparse.Namespace) -> list[str]:
     ours = [sys.executable, "-m", "api_contract_validator.cli", "check", "--format", "json"]
     with tempfile.TemporaryDirectory() as folder:
-        (base, base_json), (revision, revision_json) = (
+        base, revision = (
             unpack(next(release.glob(f"{name}.*")), Path(folder)) for name in ("base", "revision")
         )
 
@@ -89,7 +87,7 @@ def time_release(release: Path, options: argparse.Namespace) -> list[str]:
         rounds = [
             (run(*ours, base, revision), run(*ours, base, base)) for _ in range(options.rounds)
         ]
-        rival = run("node", "-e", RIVAL, base_json, revision_json)
+        rival = run("node", "-e", RIVAL, base, revision)
     if not all(each.finished for pair in rounds for each in pair):
         sys.exit(f"check failed on {release.name}.")
     changed, same = (median(each.seconds for each in runs) for runs in zip(*rounds, strict=True))
@@ -97,7 +95,7 @@ def time_release(release: Path, options: argparse.Namespace) -> list[str]:
     met = changed <= OVER_ITSELF * same and memory < MEMORY_MB
     return [
         release.name,
-        f"{changed:.1f}",
+        f"{changed:.2f}",
         f"{changed / same:.2f}",
         f"{memory:.0f}",
         f"{rival.seconds:.1f}" if rival.finished else f"unfinished after {rival.seconds:.0f}",
@@ -158,10 +156,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--limit", type=int, default=120, help="CPU seconds for one run")
     options = parser.parse_args()
-    if options.releases and not (options.rival / "node_modules" / "api-smart-diff").is_dir():
-        parser.error(f"api-smart-diff is not installed in {options.rival}")
+    for package in ("api-smart-diff", "js-yaml") if options.releases else ():
+        if not (options.rival / "node_modules" / package).is_dir():
+            parser.error(f"{package} is not installed in {options.rival}")
 
-    gc.set_threshold(200_000)  # as the command does
+    gc.disable()  # as the command does
     rows = [
         time_growth("retyped fields", retyped, 200),
         time_growth("renamed fields", renamed, 50),
