@@ -34,7 +34,8 @@ _HIDDEN_SURROGATES = re.compile(f"(?:{_BACKSLASH}u....)+")
 
 def events(text: str) -> Callable[[], Any]:
     """A function that returns the next event. It raises `yaml.YAMLError`."""
-    readable = _readable(text)
+    if (readable := _readable(text)) != text and _ANY_PRIVATE.search(text):
+        readable = text  # its own private characters could not be told from ours
     next_event: Callable[[], Any] = _Loader(readable).get_event
     return next_event if readable == text else lambda: _restored(next_event())
 
@@ -42,8 +43,6 @@ def events(text: str) -> Callable[[], Any]:
 def _readable(text: str) -> str:
     """The same text, line for line, in characters that libyaml takes."""
     if not text.isascii():
-        if _ANY_PRIVATE.search(text):
-            return text
         text = _CHARACTER.sub(lambda found: _PRIVATE[found[0]], text)
     else:
         text = text.replace("\x7f", _PRIVATE["\x7f"])
