@@ -1,8 +1,6 @@
 """Grade diffs on a few worker threads, behind a bounded queue."""
 
-import atexit
 import contextlib
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
@@ -11,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..sandbox.cancellation import Cancellation
 from ..sandbox.errors import GraderBusy, GraderError, GraderFault, GraderUnavailable
+from ..sandbox.per_process import PerProcess
 from .patches import PatchError, apply_patch
 from .projects import Project
 from .runner import ProjectRunner, Verdict
@@ -151,21 +150,4 @@ def _cancellable(work: Future[T], cancellation: Cancellation) -> Future[T]:
     return outcome
 
 
-# Keyed by process id, because a fork copies a grader without its threads and child processes.
-_shared: dict[int, Grader] = {}
-_shared_lock = threading.Lock()
-
-
-def shared_grader() -> Grader:
-    """This process's grader, made on first use (or after a `close`) and closed at exit."""
-    with _shared_lock:
-        grader = _shared.get(os.getpid())
-        if grader is None or grader._closed:
-            grader = _shared[os.getpid()] = Grader()
-        return grader
-
-
-@atexit.register
-def _close_shared_grader() -> None:
-    if grader := _shared.get(os.getpid()):
-        grader.close()
+shared_grader = PerProcess(Grader, is_spent=lambda grader: grader._closed)

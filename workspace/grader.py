@@ -1,8 +1,5 @@
 """Ask the judge a question, on the worker threads and the queue that every grade shares."""
 
-import atexit
-import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import asdict
@@ -11,14 +8,13 @@ from ..contracts.model import Json
 from ..debugging.grader import SandboxStatus, shared_grader
 from ..sandbox.cancellation import Cancellation
 from ..sandbox.errors import GraderUnavailable
+from ..sandbox.per_process import PerProcess
 from .deploys import Deploy
 from .running.own_tests import run_own_tests
 from .running.runner import Question, WorkspaceRunner
 from .scenario import Files, Scenario
 
-# Keyed by process id, because a fork copies a runner without its child processes.
-_runners: dict[int, WorkspaceRunner] = {}
-_runners_lock = threading.Lock()
+shared_runner = PerProcess(WorkspaceRunner)
 
 
 def submit(question: Question, scenario: Scenario, deploys: Sequence[Deploy] = ()) -> Future[Json]:
@@ -46,17 +42,3 @@ def submit_tests(files: Files, service: str) -> Future[Json]:
         )
 
     return shared_grader().submit_work(run)
-
-
-def shared_runner() -> WorkspaceRunner:
-    """This process's runner, made on first use and closed at exit."""
-    with _runners_lock:
-        if os.getpid() not in _runners:
-            _runners[os.getpid()] = WorkspaceRunner()
-        return _runners[os.getpid()]
-
-
-@atexit.register
-def _close_shared_runner() -> None:
-    if runner := _runners.pop(os.getpid(), None):
-        runner.close()
