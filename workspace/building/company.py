@@ -6,7 +6,7 @@ Nothing here knows which candidate the episode will have, so no service's code c
 from dataclasses import dataclass, field, replace
 
 from .idioms.idiom import MESSAGES, Style
-from .idioms.reach import CLIENT_LIBRARY, Passing
+from .idioms.reach import CLIENT_LIBRARY
 from .impact import breaks
 from .levels import HARMLESS_REVIEWS, Level, Slot
 from .model import Candidate, Company, Consumer, Hop, Module, Operation, Reader, Source
@@ -187,9 +187,10 @@ class _Builder:
     def _distant_victim(
         self, service: str, origin: Source, stored: bool
     ) -> tuple[list[Hop], Consumer]:
+        between = self._deployable()[: self.level.max_hops]
+        taken = {name: self._features.get(name, ()) for name in between}
         for _ in range(_MAX_DRAWS):
-            hops = self._hops(origin, self.level.max_hops)
-            if all(hop.idiom.passing is Passing.RENAMED for hop in hops):
+            if hops := self.drawer.renaming_hops(origin, taken):
                 consumer = self._consumer(service, hops[-1].offers)
                 if breaks(consumer) and (consumer.source.is_stored or not stored):
                     return hops, consumer
@@ -215,8 +216,9 @@ class _Builder:
         alike = [
             module
             for module in self.modules
-            if isinstance(module, Reader)
-            and (module.source, module.arrangement) == (consumer.source, consumer.arrangement)
+            if module.source is consumer.source
+            and module.arrangement is consumer.arrangement
+            and isinstance(module, Reader)
         ]
         if not alike or not chance(self.rng, _SHARED_LIBRARY_CHANCE):
             return consumer

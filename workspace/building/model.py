@@ -85,9 +85,7 @@ class Hop:
 
     @property
     def offers(self) -> Source:
-        style = {Between.RELAY: Style.EVENT, Between.MIRROR: Style.ITEM}.get(
-            self.idiom.between, self.source.style
-        )
+        style = self.idiom.offered_style(self.source.style)
         hops = (*self.source.hops, self)
         return Source(self.source.operation, self.service, style, self.address, self.key, hops)
 
@@ -136,7 +134,7 @@ class Candidate:
     victims: tuple[Consumer, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Company:
     vocabulary: Vocabulary
     subject: Subject

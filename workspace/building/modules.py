@@ -1,7 +1,10 @@
 """Draw one module of a consumer's service, from the idioms that a level and a split allow."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
+from bisect import bisect
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from .idioms.guard import GUARD_IDIOMS
@@ -16,6 +19,7 @@ from .idioms.reach import (
     PARSING_LIBRARY,
     WITH_A_SIBLING,
     Between,
+    HopIdiom,
     Passing,
 )
 from .idioms.use import GATHER_IDIOMS, USE_IDIOMS
@@ -67,6 +71,7 @@ class ModuleDrawer:
     with_held_out: bool
     rng: Draws
     libraries: set[str | None] = field(default_factory=set)  # the names that are taken
+    # The idioms that are allowed of each table, and the running sum of their weights.
     _choices: dict[tuple[int, Style], tuple[list[Any], list[float]]] = field(default_factory=dict)
 
     def consumer(self, service: str, source: Source, taken: Collection[str]) -> Consumer:
@@ -102,7 +107,38 @@ class ModuleDrawer:
         )
 
     def hop(self, service: str, source: Source, taken: Collection[str]) -> Hop:
-        idiom = self._idiom(HOP_IDIOMS, source.style)
+        return self._hop(service, source, taken, self._idiom(HOP_IDIOMS, source.style))
+
+    def renaming_hops(
+        self, source: Source, taken: Mapping[str, Collection[str]]
+    ) -> list[Hop] | None:
+        """A chain with one `hop` in each service of `taken`, if all happen to rename the field.
+
+        Most chains are refused, so the numbers are drawn first, and hops are built from them later.
+        """
+        idioms, numbers, style = [], [], source.style
+        for _ in taken:
+            idioms.append(idiom := self._idiom(HOP_IDIOMS, style))
+            numbers += self._numbers_for_a_hop(idiom)
+            style = idiom.offered_style(style)
+        if any(idiom.passing is not Passing.RENAMED for idiom in idioms):
+            return None
+        drawer = replace(self, rng=copy(self.rng))
+        drawer.rng.random = iter(numbers).__next__
+        hops: list[Hop] = []
+        for (service, features), idiom in zip(taken.items(), idioms, strict=True):
+            hops.append(drawer._hop(service, hops[-1].offers if hops else source, features, idiom))
+        return hops
+
+    def _numbers_for_a_hop(self, idiom: HopIdiom) -> list[float]:
+        """As many random numbers as `_hop` takes."""
+        draw, passing = self.rng.random, idiom.passing
+        if passing is not Passing.RENAMED:
+            return [draw(), draw(), draw()] if passing is Passing.UNTOUCHED else [draw(), draw()]
+        numbers = [draw(), draw(), for_cleanup := draw(), draw(), draw(), draw()]
+        return [*numbers, draw()] if for_cleanup < _CLEANUP_CHANCE else numbers
+
+    def _hop(self, service: str, source: Source, taken: Collection[str], idiom: HopIdiom) -> Hop:
         feature = self._feature(idiom.between, taken)
         if idiom.between is Between.RELAY:
             address = f"{service}.{feature}"
@@ -139,7 +175,7 @@ class ModuleDrawer:
         return self.rng.choice([name for name in _FEATURES[sort] if name not in taken])
 
     def _idiom(self, idioms: Sequence[IdiomT], style: Style) -> IdiomT:
-        if (id(idioms), style) not in self._choices:
+        if (choices := self._choices.get((id(idioms), style))) is None:
             allowed = [
                 idiom
                 for idiom in idioms
@@ -148,8 +184,10 @@ class ModuleDrawer:
                 and idiom.level <= self.level
                 and (self.with_held_out or not idiom.held_out)
             ]
-            self._choices[id(idioms), style] = allowed, [idiom.weight for idiom in allowed]
-        idiom: IdiomT = self.rng.weighted(*self._choices[id(idioms), style])
+            steps = list(accumulate(idiom.weight for idiom in allowed))
+            choices = self._choices[id(idioms), style] = allowed, steps
+        allowed, steps = choices
+        idiom: IdiomT = allowed[bisect(steps, self.rng.random() * steps[-1])]
         return idiom
 
 

@@ -1,6 +1,6 @@
 """What a company's repository is named from, and the one field that its changes are about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol, TypeVar
@@ -13,6 +13,9 @@ T = TypeVar("T")
 class Draws(Protocol):
     """A source of random draws."""
 
+    # The other draws take one number from this for each thing that they give.
+    random: Callable[[], float]
+
     def randint(self, low: int, high: int) -> int: ...
 
     def choice(self, options: Sequence[T]) -> T: ...
@@ -23,7 +26,7 @@ class Draws(Protocol):
 
 
 def chance(rng: Draws, probability: float) -> bool:
-    return rng.weighted((True, False), (probability, 1 - probability))
+    return rng.random() < probability
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from ...changes import AUTOMATIC
@@ -13,7 +14,8 @@ Names: TypeAlias = Mapping[str, str]
 _VARIABLES = {FieldType.STATUS: "state", FieldType.TIME: "moment"}
 
 
-def company_names(company: Company) -> dict[str, str]:
+@lru_cache(maxsize=1)  # Every module of the company at hand asks for them.
+def company_names(company: Company) -> Names:
     vocabulary, subject = company.vocabulary, company.subject
     shape = vocabulary.shape
     defaults = {FieldType.STATUS: shape.statuses[0], FieldType.TIME: "1970-01-01T00:00:00+00:00"}

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files as package_files
-from pathlib import Path
 
 from ... import infra
 from ...traffic import CLASSES, Traffic
@@ -17,7 +16,7 @@ from .hops import write_hop
 from .parts import Written
 from .producer import Form, write_operation, write_records
 from .readme import readme
-from .service_tests import consumer_tests, producer_tests, sample_record
+from .service_tests import constant_of, consumer_tests, producer_tests, sample_record
 from .text import module
 
 _TEAMS = ("finance", "operations", "growth", "platform", "support", "data")
@@ -39,11 +38,16 @@ def write_repository(company: Company, level: Level) -> Repository:
     files |= _service(vocabulary.producer, about, False, parts)
     files[tests_path(vocabulary.producer)] = producer_tests(company, (), sample)
     routes = [route for part in parts.values() for route in part.routes]
-    for service in company.services:
-        modules = [each for each in company.modules if each.service == service]
+    sample_constant = constant_of(company, sample)
+    by_service: dict[str, list[Module]] = {service: [] for service in company.services}
+    for each in company.modules:
+        by_service[each.service].append(each)
+    for service, modules in by_service.items():
         parts = {each.feature: write_module(company, each) for each in modules}
         files |= _service(service, vocabulary.consumers[service], service in company.frozen, parts)
-        files[tests_path(service)] = consumer_tests(company, service, modules, sample)
+        files[tests_path(service)] = consumer_tests(
+            company, service, modules, sample, sample_constant
+        )
         routes += [route for part in parts.values() for route in part.routes]
     # Every status must be met, set by a person and by the system. Other fields have two classes.
     samples = CLASSES if company.subject.type is FieldType.STATUS else 2
@@ -75,7 +79,11 @@ def _infra_files() -> Mapping[str, str]:
 def _service(name: str, about: str, frozen: bool, parts: Mapping[str, Written]) -> dict[str, str]:
     files = {path: text for part in parts.values() for path, text in part.files.items()}
     wiring = [line for part in parts.values() for line in part.wiring]
-    modules = [Path(path).stem for path in files if path.startswith("services/")]
+    modules = [
+        path.rpartition("/")[2].removesuffix(".py")
+        for path in files
+        if path.startswith("services/")
+    ]
     files[f"services/{name}/app.py"] = _app(name, about, sorted(modules), wiring)
     settings = {key: value for part in parts.values() for key, value in part.settings.items()}
     lines = [

@@ -1,6 +1,7 @@
 """Each service's own tests. They stub its neighbours, so they pass whatever those do."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from random import Random
 
 from ....contracts.model import Json
@@ -27,13 +28,19 @@ def sample_record(company: Company) -> dict[str, Json]:
     return record(shape, f"{shape.id_prefix}-100200", group, 0, Random(0))
 
 
-def consumer_tests(company: Company, service: str, modules: Sequence[Module], sample: Json) -> str:
-    constant = company.vocabulary.resource.upper()
+def constant_of(company: Company, sample: Json) -> str:
+    """The definition with which every file of tests begins."""
+    return f"{company.vocabulary.resource.upper()} = {literal(sample)}"
+
+
+def consumer_tests(
+    company: Company, service: str, modules: Sequence[Module], sample: Json, constant: str
+) -> str:
     tests = [
         fill(_TEST, {}, feature=each.feature, service=service, steps=_steps(company, each, sample))
         for each in modules
     ]
-    return module(f"Tests of {service}.", [f"{constant} = {literal(sample)}", *tests], _HARNESS)
+    return module(f"Tests of {service}.", [constant, *tests], _HARNESS)
 
 
 def producer_tests(company: Company, changed: Collection[Operation], sample: Json) -> str:
@@ -43,7 +50,7 @@ def producer_tests(company: Company, changed: Collection[Operation], sample: Jso
         check = _check_operation(company, operation, operation in changed, sample)
         steps = f'service.post("/imports", [{constant}])\n{check}'
         tests.append(fill(_TEST, {}, feature=operation.feature, service=service, steps=steps))
-    return module(f"Tests of {service}.", [f"{constant} = {literal(sample)}", *tests], _HARNESS)
+    return module(f"Tests of {service}.", [constant_of(company, sample), *tests], _HARNESS)
 
 
 def _check_operation(company: Company, operation: Operation, is_new: bool, sample: Json) -> str:
@@ -93,10 +100,10 @@ def _steps(company: Company, each: Module, sample: Json) -> str:
     is_plain = each.arrangement not in (*ADDRESSINGS[1:], CLIENT_LIBRARY)
     service, called = (source.service, path) if is_plain else ("*", "*")
     if isinstance(each, Writer):
-        form = {"reference": "AM-1", "value": _sent(company, sample), AUTOMATIC: False}
+        form = _flat(("reference", "AM-1"), ("value", _sent(company, sample)), (AUTOMATIC, False))
         return (
             f'service.stub("{service}", "POST", "{called}", {{"receipt": "AM-1: noted"}})\n'
-            f"form = {literal(form)}\n"
+            f"form = {form}\n"
             f'response = service.post("/{each.feature}/{id}", form)\n'
             'assert response.json() == {"confirmation": "AM-1: noted"}'
         )
@@ -118,8 +125,13 @@ def _offered(company: Company, source: Source, sample: Json) -> str:
     if source.is_untouched:
         return company.vocabulary.resource.upper()
     shape = company.vocabulary.shape
-    common = {name: sample[name] for name in ("id", shape.group, shape.label)}
-    return literal({**common, source.key: sample[company.subject.name]})
+    common = [(name, sample[name]) for name in ("id", shape.group, shape.label)]
+    return _flat(*common, (source.key, sample[company.subject.name]))
+
+
+@lru_cache(maxsize=16)  # A company's tests repeat the same few records.
+def _flat(*members: tuple[str, Json]) -> str:
+    return literal(dict(members))
 
 
 def _check_consumer(company: Company, each: Hop | Reader, sample: Json) -> str:

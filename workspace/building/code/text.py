@@ -1,9 +1,9 @@
 """Fill templates of Python, and put a module together with the imports that it needs."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
+from json.encoder import encode_basestring_ascii
 from textwrap import dedent
 
 from ....contracts.model import Json
@@ -66,15 +66,33 @@ def _parsed(template: str) -> list[tuple[str, str | None, str | None]]:
 
 def module(docstring: str, definitions: Iterable[str], own_imports: Iterable[str] = ()) -> str:
     """`own_imports` are whole statements that import from the repository's own code."""
-    # Constants come before functions and classes.
-    blocks = sorted(filter(None, definitions), key=_is_compound)
-    constants = [block for block in blocks if not _is_compound(block)]
-    used = {a or b for a, b in _NAME_USED.findall("\n".join(blocks))}
+    constants: list[str] = []
+    compounds: list[str] = []
+    used: frozenset[str] = frozenset()
+    for block in filter(None, definitions):
+        (compounds if _is_compound(block) else constants).append(block)
+        used |= _names_used(block)
     if "settings" in used:
-        used.add("config")
+        used |= {"config"}
         constants.insert(0, "settings = config.load(__package__)")
     if "log" in used:
         constants.insert(0, "log = logging.getLogger(__name__)")
+    *groups, last = _imports(used)
+    last = "\n".join(filter(None, [last, *own_imports]))
+    head = "\n\n".join(filter(None, [f'"""{docstring}"""', *groups, last, "\n".join(constants)]))
+    text = "\n\n\n".join([head, *compounds]) + "\n"
+    return re.sub(r" +\n", "\n", text) if " \n" in text else text
+
+
+# The larger a repository, the more of its definitions and imports repeat.
+@lru_cache(maxsize=1024)
+def _names_used(block: str) -> frozenset[str]:
+    return frozenset(a or b for a, b in _NAME_USED.findall(block))
+
+
+@lru_cache(maxsize=1024)
+def _imports(used: frozenset[str]) -> tuple[str, ...]:
+    """The statements of each group."""
     groups = [
         [
             f"from {source} import {', '.join(wanted)}"
@@ -84,10 +102,7 @@ def module(docstring: str, definitions: Iterable[str], own_imports: Iterable[str
         for group in _IMPORTS
     ]
     groups[0][:0] = ["import json"] * ("json" in used) + ["import logging"] * ("log" in used)
-    groups[-1] += own_imports
-    head = "\n\n".join(filter(None, [f'"""{docstring}"""', *map("\n".join, [*groups, constants])]))
-    text = "\n\n\n".join([head, *filter(_is_compound, blocks)]) + "\n"
-    return re.sub(r" +\n", "\n", text)
+    return tuple(map("\n".join, groups))
 
 
 def _is_compound(block: str) -> bool:
@@ -101,4 +116,4 @@ def literal(value: Json) -> str:
         return "{" + members.replace("\n", "\n    ") + "\n}"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
-    return json.dumps(value) if isinstance(value, str) else repr(value)
+    return encode_basestring_ascii(value) if isinstance(value, str) else repr(value)

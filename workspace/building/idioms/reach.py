@@ -217,6 +217,12 @@ class HopIdiom(Idiom):
     between: Between
     passing: Passing
 
+    def offered_style(self, read: Style) -> Style:
+        return _OFFERED_STYLES.get(self.between, read)
+
+
+_OFFERED_STYLES = {Between.RELAY: Style.EVENT, Between.MIRROR: Style.ITEM}
+
 
 def _hop(between: Between, passing: Passing, level: int, held_out: bool = False) -> HopIdiom:
     return HopIdiom(
