@@ -9,22 +9,31 @@ from typing import Any
 Message = dict[str, Any]
 
 _LENGTH = struct.Struct("!I")
+_READ_AHEAD_BYTES = 8192
 
 
 class Channel:
     """One end of a connection.
 
     A closed peer raises `OSError`, a passed `deadline` (on the monotonic clock) `TimeoutError`,
-    and anything but a JSON object of at most `max_bytes` raises `ValueError`.
+    and anything but a JSON object of at most `max_bytes` raises `ValueError`. A channel that
+    `reads_ahead` makes half as many system calls, but nothing else can read from its socket.
     """
 
     def __init__(
-        self, connection: socket.socket, *, deadline: float | None = None, max_bytes: int = 1 << 22
+        self,
+        connection: socket.socket,
+        *,
+        deadline: float | None = None,
+        max_bytes: int = 1 << 22,
+        reads_ahead: bool = False,
     ) -> None:
         connection.setblocking(True)  # The process that made it may have set a time-out.
         self._connection = connection
         self._deadline = deadline
         self._max_bytes = max_bytes
+        self._least_read = _READ_AHEAD_BYTES if reads_ahead else 0
+        self._unread = bytearray()
 
     def send(self, **message: object) -> None:
         data = json.dumps(message).encode()
@@ -44,13 +53,14 @@ class Channel:
         return message
 
     def _read(self, count: int) -> bytearray:
-        data = bytearray()
-        while len(data) < count:
+        unread = self._unread
+        while len(unread) < count:
             self._set_timeout()
-            chunk = self._connection.recv(count - len(data))
+            chunk = self._connection.recv(max(count - len(unread), self._least_read))
             if not chunk:
                 raise ConnectionResetError("the other process has gone")
-            data += chunk
+            unread += chunk
+        data, self._unread = unread[:count], unread[count:]
         return data
 
     def _set_timeout(self) -> None:

@@ -208,5 +208,5 @@ def _reap(pid: int, exit_socket: socket.socket) -> None:
 def _kill_if_too_many_threads(pid: int) -> None:
     # RLIMIT_NPROC cannot do this: it does not bind root, and counts all of a user's processes.
     with contextlib.suppress(OSError):
-        if Path(f"/proc/{pid}/task").stat().st_nlink - 2 > MAX_THREADS:
+        if os.stat(f"/proc/{pid}/task").st_nlink - 2 > MAX_THREADS:  # noqa: PTH116
             os.kill(pid, signal.SIGKILL)

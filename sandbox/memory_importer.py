@@ -13,6 +13,7 @@ class MemoryImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def __init__(self, files: Mapping[str, str]) -> None:
         self._files = files
+        self.loaded: list[str] = []  # the names of the modules
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -29,6 +30,7 @@ class MemoryImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return spec
 
     def exec_module(self, module: ModuleType) -> None:
+        self.loaded.append(module.__name__)
         path = str(module.__file__)
         source = self._files.get(path, "")
         linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)

@@ -76,7 +76,10 @@ class Edge:
 
     def carries(self, sender: str, receiver: str, address: str) -> bool:
         owner = sender if self.part in (Part.MESSAGE, Part.WEBHOOK) else receiver
-        return owner == self.service and bool(_pattern(self.address).fullmatch(address))
+        return owner == self.service and self.has_address(address)
+
+    def has_address(self, address: str) -> bool:
+        return bool(_pattern(self.address).fullmatch(address))
 
 
 @cache

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 from urllib.parse import parse_qsl
 
 from ...contracts.model import Json
@@ -18,10 +19,9 @@ def why_not_in_new_form(
     edge: Edge, old: Traces, new: Traces, left_out: Collection[str]
 ) -> str | None:
     """The first exchange on the edge that is missing or in another form, if there is one."""
-    before, after = (
-        {id: list(_on_edge(edge, trace, left_out)) for id, trace in traces.items()}
-        for traces in (old, new)
-    )
+    before, after = (_on_edge(edge, traces, left_out) for traces in (old, new))
+    before = {id: before.get(id, []) for id in old if id in before or id in after}
+    after = {id: after.get(id, []) for id in before}
     check = _wrong_responses if edge.part is Part.RESPONSE else _wrong_bodies
     return next(check(edge, before, after), None)
 
@@ -39,12 +39,19 @@ def unknown_address(new: Traces, is_known: Callable[[Exchange], bool]) -> str | 
     return None
 
 
-def _on_edge(edge: Edge, trace: Trace, left_out: Collection[str]) -> Iterator[Exchange]:
-    for exchange in trace.exchanges:
-        sender, receiver, address = exchange[:3]
-        is_left_out = sender in left_out or receiver in left_out
-        if not is_left_out and edge.carries(sender, receiver, address):
-            yield exchange
+def _on_edge(edge: Edge, traces: Traces, left_out: Collection[str]) -> dict[str, list[Exchange]]:
+    """The exchanges of each request that has any on the edge."""
+    has_address = cache(edge.has_address)
+    found: dict[str, list[Exchange]] = {}
+    for id, trace in traces.items():
+        for exchange in trace.exchanges:
+            if not has_address(exchange.address):
+                continue
+            sender, receiver, address = exchange[:3]
+            is_left_out = sender in left_out or receiver in left_out
+            if not is_left_out and edge.carries(sender, receiver, address):
+                found.setdefault(id, []).append(exchange)
+    return found
 
 
 def _wrong_bodies(

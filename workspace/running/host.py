@@ -4,6 +4,7 @@ The server itself is never sent a job, so a service inherits nobody's code and n
 """
 
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -24,9 +25,9 @@ from ..scenario import Terms
 from . import judge
 from .loading import load_infra
 from .local_replica import LocalReplica
-from .network import Replica
 from .own_tests import be_pytest
 from .remote_replica import RemoteReplica
+from .replica import Replica
 from .service_process import run_service
 
 MAX_JOB_BYTES = 64 << 20
@@ -34,6 +35,8 @@ MAX_DESCRIPTORS = 250
 
 _SERVICE_LIMITS = {"cpu_seconds": 30, "memory_mb": 512, "output_kb": 0}
 _JUDGE_LIMITS = {"cpu_seconds": 300, "memory_mb": 2048, "output_kb": 0, "open_files": 512}
+# In objects. At the usual 700, a large system's modules and traces are walked again and again.
+_JUDGE_COLLECTS_AFTER = 200_000
 _QUESTIONS: Mapping[str, Callable[..., Any]] = {
     "review": judge.review,
     "repair": judge.repair,
@@ -60,7 +63,8 @@ def _run_job(layers: Layers, descriptors: list[int]) -> None:
         channel.send(failures=failures, pid=os.getpid())
         connection.close()
         if not failures:
-            to_judge = Channel(socket.socket(fileno=descriptors[1]), max_bytes=MAX_JOB_BYTES)
+            connection = socket.socket(fileno=descriptors[1])
+            to_judge = Channel(connection, max_bytes=MAX_JOB_BYTES, reads_ahead=True)
             run_service(to_judge, job["infra"], Build(**job["build"]))
 
 
@@ -72,6 +76,7 @@ def _be_judge(job: Message, layers: Layers, connection: socket.socket, channel: 
     if failures:
         return
     logging.disable()
+    gc.set_threshold(_JUDGE_COLLECTS_AFTER)
     try:
         load_infra(infra_of(job["snapshots"][0]))
         replicas = [_replica(each, job, descriptors) for each in job["replicas"]]

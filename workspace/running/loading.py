@@ -24,6 +24,7 @@ def load_service(build: Build) -> Any:
 
 def forget_service() -> None:
     """Make room for another service, or another version, whose modules have the same names."""
-    del sys.meta_path[0]
-    for name in [name for name in sys.modules if name.startswith(("services", "libs"))]:
-        del sys.modules[name]
+    importer = sys.meta_path.pop(0)
+    assert isinstance(importer, MemoryImporter)
+    for name in importer.loaded:
+        sys.modules.pop(name, None)

@@ -1,16 +1,21 @@
 """A service that the generator wrote. It runs inside the judge, where a call costs no switch."""
 
+import linecache
 from typing import Any
 
 from ..builds import Build
 from .loading import forget_service, load_service
-from .network import Operate, Reply, Work
+from .replica import Operate, Reply, Work
 
 
 class LocalReplica:
+    is_generated = True
+
     def __init__(self, build: Build, label: str) -> None:
         self._service = load_service(build)
         forget_service()
+        # FastAPI would parse the source of each endpoint, for a line number that nobody is shown.
+        linecache.clearcache()
         self.label = label
         self.topics = frozenset(self._service.topics)
 

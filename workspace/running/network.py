@@ -1,15 +1,17 @@
 """Carry every call and message between services, and keep their stores and their outcomes."""
 
 import json
-from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
 from ...contracts.model import Json
 from ..changes import Edge, Part, new_record, new_response
 from ..traffic import Request
+from .recordings import Recordings
+from .replica import Replica, Reply, Work
 
 PUBLIC = "public"
 # These bound what one request or one message may set off. Honest code stays far below them.
@@ -19,9 +21,6 @@ MAX_DELIVERIES = 500
 # Old and new replicas are combined in every way over this many deployed services in a row.
 MAX_MIXED_SERVICES = 5
 
-Work: TypeAlias = dict[str, Any]
-Reply: TypeAlias = Mapping[str, Any]
-Operate: TypeAlias = Callable[[str, dict[str, Any]], Any]
 # For each service and key, a record's text and version.
 Stores: TypeAlias = dict[str, dict[str, tuple[str, int]]]
 
@@ -30,13 +29,6 @@ UNAVAILABLE: Reply = {"status": 503, "body": "", "version": 0, "error": None}
 
 class TooMuchWork(RuntimeError):
     """A request set off more operations than any honest one does."""
-
-
-class Replica(Protocol):
-    label: str  # its version, for a report
-    topics: frozenset[str]
-
-    def handle(self, work: Work, operate: Operate) -> Reply: ...
 
 
 # Each service's running replicas: one, or the new and the old.
@@ -54,6 +46,19 @@ class Schedule:
 
     fleets: tuple[Fleet, ...]
     bits: int = 0
+    _subscribers: dict[int, dict[str, list[str]]] = field(default_factory=dict, init=False)
+
+    def fleet(self, queue_depth: int) -> Fleet:
+        return self.fleets[min(queue_depth, len(self.fleets) - 1)]
+
+    def subscribers(self, queue_depth: int) -> Mapping[str, list[str]]:
+        """For each topic, the services of that fleet in which a replica subscribes to it."""
+        if queue_depth not in self._subscribers:
+            by_topic = self._subscribers[queue_depth] = {}
+            for service, replicas in self.fleet(queue_depth).items():
+                for topic in {topic for replica in replicas for topic in replica.topics}:
+                    by_topic.setdefault(topic, []).append(service)
+        return self._subscribers[queue_depth]
 
 
 class Exchange(NamedTuple):
@@ -95,10 +100,14 @@ class _Delivery(NamedTuple):
 
 
 def play(
-    request: Request, schedule: Schedule, stores: Stores, switched: Edge | None = None
+    request: Request,
+    schedule: Schedule,
+    stores: Stores,
+    recordings: Recordings,
+    switched: Edge | None = None,
 ) -> Trace:
     """Serve a request and drain the queues. The sender of `switched` uses its new form."""
-    return _Network(request, schedule, stores, switched).run()
+    return _Network(request, schedule, stores, recordings, switched).run()
 
 
 def canonical(text: str) -> str:
@@ -120,11 +129,17 @@ _encode = json.JSONEncoder(sort_keys=True).encode
 
 class _Network:
     def __init__(
-        self, request: Request, schedule: Schedule, stores: Stores, switched: Edge | None
+        self,
+        request: Request,
+        schedule: Schedule,
+        stores: Stores,
+        recordings: Recordings,
+        switched: Edge | None,
     ) -> None:
         self._request = request
         self._schedule = schedule
         self._stores = stores
+        self._recordings = recordings
         self._switched = switched
         self._trace = Trace()
         self._queue: deque[_Delivery] = deque()
@@ -144,13 +159,12 @@ class _Network:
 
     def _begin(self, queue_depth: int, met: Mapping[str, str]) -> None:
         """A request or a delivery starts. Within it, each service keeps one version."""
-        fleets = self._schedule.fleets
-        self._fleet = fleets[min(queue_depth, len(fleets) - 1)]
+        self._fleet = self._schedule.fleet(queue_depth)
         self._queue_depth = queue_depth
         self._trace.queue_depth = max(self._trace.queue_depth, queue_depth)
         self._chosen: dict[str, Replica] = {}
         self._met = dict(met)
-        self._published: Counter[str] = Counter()
+        self._published: dict[str, int] = defaultdict(int)
         self._operations = self._call_depth = 0
 
     def _handle(self, service: str, work: Work, bits_used: int) -> Reply:
@@ -181,7 +195,7 @@ class _Network:
             return self._keep(service, operation, **arguments)
 
         work = {**work, "now": self._request.now, "request_id": self._request.id}
-        reply = replica.handle(work, operate)
+        reply = self._recordings.handle(replica, work, operate)
         if reply["error"]:
             self._trace.errors.setdefault(service, reply["error"])
         return reply
@@ -231,9 +245,8 @@ class _Network:
         if self._switched and self._switched.carries(sender, "", topic):
             body = json.dumps(new_record(json.loads(body), self._switched.changes, sender))
         work = {"sender": sender, "topic": topic, "body": body, "version": version}
-        for service, replicas in self._fleet.items():
-            wanted = service not in exclude and (only is None or service in only)
-            if wanted and any(topic in replica.topics for replica in replicas):
+        for service in self._schedule.subscribers(self._queue_depth).get(topic, ()):
+            if service not in exclude and (only is None or service in only):
                 self._deliveries += 1
                 if self._deliveries > MAX_DELIVERIES:
                     raise TooMuchWork(f"one request set off over {MAX_DELIVERIES} messages")

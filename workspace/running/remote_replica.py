@@ -10,7 +10,8 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from ...sandbox.channel import Channel, Message
-from .network import UNAVAILABLE, Operate, Reply, TooMuchWork, Work
+from .network import UNAVAILABLE, TooMuchWork
+from .replica import Operate, Reply, Work
 
 T = TypeVar("T")
 
@@ -96,9 +97,11 @@ class _WatchedSocket(socket.socket):
 class RemoteReplica:
     """Once it has failed, it is down: it answers 503, and loses its messages."""
 
+    is_generated = False
+
     def __init__(self, connection: int, process_stat: int | None, label: str) -> None:
         watched = _WatchedSocket(connection, process_stat)
-        self._channel = Channel(watched, max_bytes=MAX_MESSAGE_BYTES)
+        self._channel = Channel(watched, max_bytes=MAX_MESSAGE_BYTES, reads_ahead=True)
         watched.settimeout(_WATCH_SECONDS)
         self.label = label
         self.topics: frozenset[str] = frozenset()

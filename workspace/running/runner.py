@@ -5,7 +5,6 @@ import os
 import socket
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Literal
 
 from pydantic_core import to_jsonable_python
@@ -118,7 +117,9 @@ class _Grade:
         judges_end, services_end = map(self._stack.enter_context, socket.socketpair())
         with services_end:
             _, channel = self._fork([services_end.fileno()], CONFINE_SECONDS)
-        channel.send(confined=self._confined, infra=infra, build=asdict(replica["build"]))
+        channel.send(
+            confined=self._confined, infra=infra, build=to_jsonable_python(replica["build"])
+        )
         pid = wait_until_confined(channel)["pid"]
         plan = {
             "label": replica["label"],

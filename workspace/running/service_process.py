@@ -9,7 +9,7 @@ from ...sandbox.channel import Channel
 from ..builds import Build
 from ..scenario import Files
 from .loading import load_infra, load_service
-from .network import Work
+from .replica import Work
 
 
 def run_service(channel: Channel, infra: Files, build: Build) -> None:

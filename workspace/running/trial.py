@@ -1,12 +1,13 @@
 """One fresh draw of traffic, what the old system does with it, and where another differs."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
 from ..changes import Edge
 from ..traffic import Request, Route, Traffic, Wave, draw
 from .network import Fleet, Outcome, Schedule, Stores, Trace, play
+from .recordings import Recordings
 
 
 @dataclass(slots=True)
@@ -32,14 +33,28 @@ class Difference:
 
 
 class Trial:
-    """No code sees the same activity twice, so that it cannot remember a right answer."""
+    """No code sees the same activity twice, so that it cannot remember a right answer.
 
-    def __init__(self, traffic: Traffic, routes: Iterable[Route], old: Fleet, rng: Random) -> None:
+    `readers` are from the `readers()` of an earlier trial. A request to one of them is played, by
+    the old system too, only where a service on its path has other code or other records.
+    """
+
+    def __init__(
+        self,
+        traffic: Traffic,
+        routes: Iterable[Route],
+        old: Fleet,
+        rng: Random,
+        readers: Mapping[Route, set[str]] | None = None,
+    ) -> None:
         self.requests = draw(traffic, routes, rng)
+        self._old_schedule = Schedule((old,))
+        self._readers = readers or {}
+        self._recordings = Recordings()
         self.old = Run()
         self.after: dict[Wave, Run] = {}  # the old system, as each wave left it
         for wave in Wave:
-            self.play(wave, Schedule((old,)), self.old)
+            self.play(wave, self._old_schedule, self.old)
             self.after[wave] = self.old.copy()
 
     def play(
@@ -53,20 +68,54 @@ class Trial:
         """Add a wave to the run."""
         for request in self.requests:
             if request.route.wave is wave and request.route not in left_out:
-                run.traces[request.id] = play(request, schedule, run.stores, switched)
+                if services := self._readers.get(request.route):
+                    if not switched and self._are_as_before(services, schedule.fleet(0), run):
+                        continue
+                    if request.id not in self.old.traces:
+                        self._serve(request, self._old_schedule, self.old)
+                self._serve(request, schedule, run, switched)
+
+    def _serve(
+        self, request: Request, schedule: Schedule, run: Run, switched: Edge | None = None
+    ) -> None:
+        run.traces[request.id] = play(request, schedule, run.stores, self._recordings, switched)
+
+    def _are_as_before(self, services: Iterable[str], fleet: Fleet, run: Run) -> bool:
+        old = self._old_schedule.fleet(0)
+        return all(
+            fleet[name] == old[name] and run.stores.get(name, {}) == self.old.stores.get(name, {})
+            for name in services
+        )
+
+    def readers(self) -> dict[Route, set[str]]:
+        """The services that each route of the last wave meets in the old system, in every draw.
+
+        It is empty if that wave writes or publishes, since its requests then depend on one another.
+        """
+        readers: dict[Route, set[str]] = {}
+        for request in self.requests:
+            if request.route.wave is Wave.LATER:
+                trace = self.old.traces[request.id]
+                if trace.has_written or trace.queue_depth:
+                    return {}
+                readers.setdefault(request.route, set()).update(trace.met)
+        return readers
 
     def take_over(self, wave: Wave, fleet: Fleet, switched: Edge | None = None) -> Run:
         """The run of a fleet that serves this wave and the rest, from the old system's stores."""
         run = self.after[Wave(wave - 1)].copy() if wave else Run()
+        schedule = Schedule((fleet,))
         for each in Wave:
             if each >= wave:
-                self.play(each, Schedule((fleet,)), run, switched)
+                self.play(each, schedule, run, switched)
         return run
 
     def differences(self, run: Run) -> Iterator[Difference]:
         for request in self.requests:
-            trace, old = run.traces.get(request.id), self.old.traces[request.id]
-            if trace and trace is not old and trace.outcomes.items() != old.outcomes.items():
+            if not (trace := run.traces.get(request.id)):
+                continue
+            old = self.old.traces[request.id]
+            if trace is not old and trace.outcomes.items() != old.outcomes.items():
                 lost, gained = old.outcomes - trace.outcomes, trace.outcomes - old.outcomes
                 for service in sorted({outcome.service for outcome in lost + gained}):
                     expected, got = (
