@@ -239,9 +239,31 @@ def test_a_link_reproduces_the_scenario(visitor):
     assert len(ids) == 2
 
 
-def test_a_seed_that_would_be_rounded_is_refused(visitor):
+def test_a_bad_seed_is_refused_and_the_visitors_options_outlast_the_tabs(visitor, sandbox):
     person = visitor().open(seed=2**53 + 1)
-    expect(person.page.locator("#scenario-problem")).to_contain_text("seed must be a whole number")
+    page, seed = person.page, person.page.get_by_label("Seed")
+    expect(page.locator("#scenario-problem")).to_contain_text("seed must be a whole number")
+    seed.fill("seven")
+    person.button("Detect").click()
+    expect(person.button("Trace and fix")).to_have_attribute("aria-pressed", "true")
+    expect(seed).to_have_value("seven")
+
+    person.open(**CASCADE, difficulty=1, mode="single_turn")
+    seed.fill("77")
+    for tab, mode in (("Workspace", ""), ("Debug", ""), ("Detect", "&mode=single_turn")):
+        before = page.url
+        person.button(tab).click()
+        expect(page).not_to_have_url(before)
+        assert page.url.endswith(f"&seed=77&difficulty=1&split=demo{mode}")
+
+    held = []
+    page.route("**/reset", lambda route: held.append(route), times=1)
+    with page.expect_request("**/reset"):
+        person.button("Trace and fix").click()
+    seed.fill("78")
+    held[0].continue_()
+    expect(page.locator("[name=task_name]")).to_have_value(CASCADE["task_name"])
+    expect(seed).to_have_value("78")
 
 
 def test_the_copied_code_replays_the_episode(visitor, tmp_path):
