@@ -19,11 +19,29 @@ const THEME = cm.EditorView.theme({
 });
 
 // Left to replace a selection itself, Chromium writes a style attribute, which the page forbids.
-function typeOverSelection({ inputType, data }, view) {
+// Left to put several lines on an empty one, it leaves markup in which CodeMirror misses a newline.
+function insertText({ inputType, data }, view) {
   const { state } = view;
-  if (inputType !== "insertText" || !data || state.selection.main.empty || state.readOnly) return;
+  if (inputType !== "insertText" || !data || state.readOnly) return;
+  if (state.selection.main.empty && !data.includes("\n")) return;
   view.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
   return true;
+}
+
+let beforeComposition;
+
+// An input method's composition cannot be taken over, so its lost newline is put back afterwards.
+function restoreNewline({ data }, view) {
+  if (!data?.startsWith("\n") || !beforeComposition) return;
+  const { newDoc, newSelection } = beforeComposition.update(
+    beforeComposition.replaceSelection(data),
+  );
+  const { from } = beforeComposition.selection.main;
+  setTimeout(() => {
+    if (!view.state.doc.eq(newDoc.replace(from, from + 1, view.state.toText("")))) return;
+    const changes = { from, insert: "\n" };
+    view.dispatch({ changes, selection: newSelection, userEvent: "input.type.compose" });
+  });
 }
 
 // Tab is left to move the focus, so indenting has the keys that `defaultKeymap` gives it.
@@ -32,7 +50,11 @@ const BASICS = [
   cm.lineNumbers(),
   cm.EditorView.lineWrapping,
   cm.highlightActiveLine(),
-  cm.EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
+  cm.EditorView.domEventHandlers({
+    beforeinput: insertText,
+    compositionstart: (_, view) => void (beforeComposition = view.state),
+    compositionend: restoreNewline,
+  }),
   cm.history(),
   cm.indentOnInput(),
   cm.indentUnit.of("    "),

@@ -60,8 +60,16 @@ def test_edits_outlive_a_restart_another_task_the_oracle_and_a_reload(
     visitor, sandbox, open_server
 ):
     person = visitor(open_server).open(task_name="pagination-error")
-    person.write("app/paging.py", "MINE = 1\n")
     editor = person.page.get_by_role("textbox", name="app/paging.py")
+    devtools = person.page.context.new_cdp_session(person.page)
+    for is_composed in (False, True):
+        person.write("app/paging.py", "#\n")
+        if is_composed:  # as by an input method
+            composition = {"text": "a", "selectionStart": 1, "selectionEnd": 1}
+            devtools.send("Input.imeSetComposition", composition)
+        person.page.keyboard.insert_text("\na\n\nb")
+        expect(editor.locator(".cm-line")).to_have_text(["#", "", "a", "", "b"])
+    person.write("app/paging.py", "MINE = 1\n")
     for move in ("Run tests", "Submit"):
         person.step(move)
         expect(editor).to_have_text("MINE = 1")
