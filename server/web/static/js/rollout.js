@@ -14,11 +14,41 @@ const STAGES = {
   complete: ["Only the new", "new"],
 };
 
-function edge(from, to) {
+// In pixels. The gaps are those of `.services .consumers`.
+const [ROW_GAP, COLUMN_GAP, LANE, BEND] = [28, 20, 5, 6];
+
+/** A path through the points, whose corners are right angles, with the corners rounded. */
+function rounded(points) {
+  const towards = ([x, y], [toX, toY]) => {
+    const step = (gap) => Math.sign(gap) * Math.min(BEND, Math.abs(gap) / 2);
+    return [x + step(toX - x), y + step(toY - y)];
+  };
+  const corner = (point, at) =>
+    `L${towards(point, points[at])}Q${point} ${towards(point, points[at + 2])}`;
+  return `M${points[0]}${points.slice(1, -1).map(corner).join("")}L${points.at(-1)}`;
+}
+
+/** An arrow that keeps to the gaps between services, `shift` pixels from their middles. */
+function edge(from, to, shift) {
   const [a, b] = [box(from), box(to)];
-  if (a.top === b.top) return `M${a.x} ${a.top}Q${(a.x + b.x) / 2} ${a.top - 34} ${b.x} ${b.top}`;
-  const [y1, y2] = a.top < b.top ? [a.bottom, b.top] : [a.top, b.bottom];
-  return `M${a.x} ${y1}C${a.x} ${(y1 + y2) / 2} ${b.x} ${(y1 + y2) / 2} ${b.x} ${y2}`;
+  const [above, below] = [(each) => [each.top, -1], (each) => [each.bottom, 1]];
+  const [[y1, out], [y2, back]] = [
+    (a.top < b.top ? below : above)(a),
+    (a.top > b.top ? below : above)(b),
+  ];
+  const [gap1, gap2] = [y1 + (out * ROW_GAP) / 2 + shift, y2 + (back * ROW_GAP) / 2 + shift];
+  const [x1, x2] = [a.x + 3 * shift - LANE, b.x + 3 * shift + LANE];
+  const side = (a.left < b.left ? b.left - COLUMN_GAP / 2 : b.right + COLUMN_GAP / 2) + shift;
+  const isOneGap = Math.abs(gap1 - gap2) < ROW_GAP;
+  const between = isOneGap
+    ? [[x2, gap1]]
+    : [
+        [side, gap1],
+        [side, gap2],
+        [x2, gap2],
+      ];
+  const head = `m-4 ${5 * back}l4 ${-5 * back}l4 ${5 * back}`;
+  return rounded([[x1, y1], [x1, gap1], ...between, [x2, y2]]) + head;
 }
 
 export function serviceMap(names, onPick) {
@@ -33,12 +63,21 @@ export function serviceMap(names, onPick) {
   const stages = el("ol.phases.stages", { "aria-label": "Stages" });
   let paths = [];
   let timer;
-  const drawing = diagram(".services", el("div.consumers", {}, [...nodes.values()]), () =>
-    paths
-      .flatMap((path) => path.slice(1).map((name, at) => [nodes.get(path[at]), nodes.get(name)]))
-      .filter((ends) => ends.every(Boolean))
-      .map((ends) => ({ d: edge(...ends), tone: "bad" })),
-  );
+  const linksOf = (path) => path.slice(1).map((name, at) => `${path[at]} ${name}`);
+  const drawing = diagram(".services", el("div.consumers", {}, [...nodes.values()]), (element) => {
+    const pointed = element.querySelector(".node:hover, .node:focus-visible")?.dataset.name;
+    const followed = paths.filter((path) => path.includes(pointed)).flatMap(linksOf);
+    return [...new Set(paths.flatMap(linksOf))].flatMap((link, at) => {
+      const ends = link.split(" ").map((name) => nodes.get(name));
+      if (!ends.every(Boolean)) return [];
+      const tone = followed.length && !followed.includes(link) ? "far" : "bad";
+      return { d: edge(...ends, LANE * [0, 1, -1][at % 3]), tone };
+    });
+  });
+  // Edges share the gaps, so all fade but those on the paths through one service.
+  for (const event of ["pointerover", "pointerleave", "focusin", "focusout"]) {
+    drawing.element.addEventListener(event, drawing.draw);
+  }
 
   /** `stateOf` gives a name's `{picked, tone, label}`. Each of `broken` is a list of names. */
   function showStates(stateOf, broken = []) {

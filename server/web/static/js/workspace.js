@@ -1,7 +1,7 @@
 // The workspace tasks: read a repository, and name what breaks or deploy edits.
 // A person browses and searches for free. Edits reach the server as one diff, when they are needed.
 
-import { button, card, el, fill, plural, removable } from "./dom.js";
+import { arrowKeys, button, card, el, fill, plural, removable } from "./dom.js";
 import { draftOf } from "./drafts.js";
 import { projectEditor } from "./editor.js";
 import { doneButton, goal, moveForm, submitButton } from "./moves.js";
@@ -12,7 +12,7 @@ import { judgedServices, verdictReport } from "./verdicts.js";
 const ROLLBACK_FROM_LEVEL = 4;
 const INSTRUCTIONS = {
   review:
-    "A service breaks if its effects, or its answers to public requests, change. Calls between services do not count. Search for who uses what changed, then click those that break.",
+    "A service breaks if its effects, or its answers to public requests, change. Calls between services do not count. Search for who uses what changed, then choose those that break.",
   repair:
     "Find every service whose effects or public answers have changed, mend its code, and deploy once. The README has the rules.",
   shipping:
@@ -54,6 +54,18 @@ export function workspaceView(episode, { task, family, send }) {
   const report = el("div", { id: "report" });
   const tests = el("div");
   const chosen = el("div.chosen");
+  // The map lies below the ticket and the editor, so the form lists the services too.
+  const choices = new Map(
+    names
+      .filter((name) => isReview || !isFrozen(name))
+      .map((name) => [name, button(".small", name, () => toggle(name))]),
+  );
+  const chooser = el(
+    "details.chooser",
+    { open: isReview && matchMedia("(min-width: 961px)").matches },
+    el("summary", {}, `Choose from ${plural(choices.size, "service")}`),
+    arrowKeys(el("div.scroll", { role: "group", "aria-label": "Choices" }, [...choices.values()])),
+  );
   const libraryNote = el("p.hint", { id: "library-note" });
   const submit = submitButton("");
   const runTests = button("", "Run tests", () => send(testPicked));
@@ -106,9 +118,8 @@ export function workspaceView(episode, { task, family, send }) {
     }
     const paths = judged.map(([, , , outcome]) => Object.keys(outcome?.versions ?? {}));
     map.showStates(stateOf, paths);
-    const prompt = isReview
-      ? "Click the services that break."
-      : "Edit a service, or click it, to deploy it.";
+    for (const [name, each] of choices) each.ariaPressed = picked.has(name);
+    const prompt = isReview ? "None is chosen yet." : "Edit a service, or choose it, to deploy it.";
     fill(
       chosen,
       picked.size
@@ -214,6 +225,7 @@ export function workspaceView(episode, { task, family, send }) {
     ],
     form: moveForm(
       () => send(answer),
+      chooser,
       chosen,
       libraryNote,
       el("div.buttons", {}, !isReview && runTests, submit, doneButton("Give up", send)),

@@ -101,6 +101,7 @@ def test_a_large_graph_has_no_overlap_and_its_feeds_run_rightwards(visitor, devi
         feeds = feeds_of(seen)
         assert feeds and all(boxes[a]["right"] < boxes[b]["left"] for a, b in feeds)
         expect(person.page.locator('path[data-feed="true"]')).to_have_count(len(feeds))
+        assert person.clipped_edges() == []
 
 
 def test_no_task_is_wider_than_a_phone(visitor, sandbox):

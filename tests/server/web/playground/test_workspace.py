@@ -5,7 +5,7 @@ import pytest
 from api_contract_validator.server.core.options import ResetOptions
 from api_contract_validator.server.families.workspace.scenarios import built_for
 
-from .visitor import PHONE
+from .visitor import LAPTOP, PHONE
 
 pytestmark = pytest.mark.slow
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -26,7 +26,15 @@ def deploy(person, stage):
 
 
 def test_a_review_is_played_by_keyboard_and_its_debrief_shows_a_miss(visitor):
-    person, built = opened(visitor, "review_pull_request", 3)
+    person, built = opened(visitor, "review_pull_request", 3, **LAPTOP)
+    choices = person.page.get_by_role("group", name="Choices").get_by_role("button")
+    expect(choices).to_have_count(built.level.services)
+    for control in (choices.first, person.button("Nothing breaks")):
+        expect(control).to_be_in_viewport(ratio=1)
+    for pressed in ("true", "false"):
+        choices.first.click()
+        expect(person.page.locator(".node").first).to_have_attribute("aria-pressed", pressed)
+    person.button("Restart").focus()
     expect(person.page.locator(".diff ins").first).to_be_visible()
     keyboard, (found, missed, *_) = person.page.keyboard, built.victims
     person.reach(person.page.get_by_label("Search the files"))
@@ -46,6 +54,12 @@ def test_a_review_is_played_by_keyboard_and_its_debrief_shows_a_miss(visitor):
     for text in ("missed", "Request", "Expected", "Got"):
         expect(entry).to_contain_text(text)
     assert person.paid() == (1, pytest.approx(1 / len(built.victims)))
+    assert person.clipped_edges() == []
+    person.node(missed).hover()
+    expect(person.page.locator('.services path[data-tone="far"]').first).to_be_attached()
+    person.page.set_viewport_size(PHONE["viewport"])
+    person.node(found).hover()
+    assert person.clipped_edges() == []
 
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
@@ -67,6 +81,7 @@ def test_an_incident_shows_its_stage_its_request_and_the_versions_that_met(visit
     )
     expect(person.page.locator(".node", has_text="incident")).to_have_count(1)
     expect(person.page.locator('.services path[data-tone="bad"]').first).to_be_attached()
+    assert person.clipped_edges() == []
     for version in ("(deploy 1)", "(before the first deploy)"):
         expect(person.page.locator(".evidence")).to_contain_text(version)
 

@@ -9,6 +9,18 @@ from api_contract_validator.agents.oracle import oracle_plan
 from api_contract_validator.server import catalogue
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1280, "height": 800}}
+CLIPPED_EDGES = """paths => paths.filter(path => {
+    const {width, height} = path.ownerSVGElement.getBoundingClientRect();
+    const nodes = [...path.closest(".diagram").querySelectorAll(".node")].map(node =>
+        [node.offsetLeft, node.offsetTop, node.offsetWidth, node.offsetHeight]);
+    for (let at = 0, end = path.getTotalLength(); at < end; at += 4) {
+        const {x, y} = path.getPointAtLength(at);
+        const covers = ([left, top, wide, high]) =>
+            x > left + 1 && x < left + wide - 1 && y > top + 1 && y < top + high - 1;
+        if (x < 0 || y < 0 || x > width + 1 || y > height + 1 || nodes.some(covers)) return true;
+    }
+}).map(path => path.getAttribute("d"))"""
 
 
 def observe(**scenario):
@@ -112,6 +124,12 @@ class Visitor:
         entries = self.page.locator(f'#debrief [data-standing="{standing}"] li')
         self.page.locator("#debrief details").first.wait_for()
         return set(entries.evaluate_all("all => all.map(each => each.dataset.name)"))
+
+    def clipped_edges(self):
+        """The edges that leave their drawing, or pass behind a service."""
+        edges = self.page.locator(".diagram path")
+        assert edges.count()
+        return edges.evaluate_all(CLIPPED_EDGES)
 
     def last_signals(self):
         return self.page.locator("#log > li").first.locator(".signals li").all_text_contents()
