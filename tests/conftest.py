@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import json
 import os
 import shutil
@@ -22,6 +23,14 @@ from api_contract_validator.debugging.projects import load_project
 
 FIRST_RELEASE = "4bcda8c"
 QUIET = {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}
+WITHOUT_GRADIO = str(Path(__file__).with_name("without_gradio"))
+
+sys.path.insert(0, WITHOUT_GRADIO)
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk all that the tests have imported
 
 
 def free_port():
@@ -65,6 +74,9 @@ class Server:
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         address = {**QUIET, "HOST": "127.0.0.1", "PORT": self.port, "PATH": os.environ["PATH"]}
         variables = {name: str(value) for name, value in {**address, **settings}.items()}
+        if "ENABLE_WEB_INTERFACE" not in settings:
+            paths = [WITHOUT_GRADIO, variables.get("PYTHONPATH")]
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
             self.process = subprocess.Popen(
                 [sys.executable, *command], cwd=folder, env=variables, stdout=stdout, stderr=stderr
@@ -187,6 +199,12 @@ def cramped(_standing_servers):
     server = _standing_servers[1].ready()
     wait_until(lambda: server.metadata()["open_sessions"] == 0)
     return server
+
+
+@pytest.fixture(scope="session")
+def without_gradio():
+    """A folder for PYTHONPATH."""
+    return WITHOUT_GRADIO
 
 
 @pytest.fixture(scope="session")

@@ -49,7 +49,7 @@ def limited(project):
     return make
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def children_of():
     def find(pid):
         found = set()

@@ -1,5 +1,6 @@
 """Limits, the queue, clean-up, and what happens when the grader itself is in trouble."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -47,18 +48,41 @@ def is_running(pid):
         return False
 
 
-@pytest.fixture
-def own_grader(grader, children_of):
-    """A grader with one worker and one place in its queue, and its fork servers by module."""
-    others = children_of(os.getpid())
-    with Grader(workers=1, queue=1) as own:
-        own.status()
-        servers = {
+@contextlib.contextmanager
+def small_grader(children_of):
+    """One worker and one place in its queue. Also gives a function that finds its fork servers."""
+
+    def servers():
+        found = {
             Path(f"/proc/{pid}/cmdline").read_text().rstrip("\0").rpartition(".")[2]: pid
             for pid in children_of(os.getpid()) - others
         }
-        assert set(servers) == {"app_host", "judge"}
+        assert set(found) == {"app_host", "judge"}
+        return found
+
+    others = children_of(os.getpid())
+    with Grader(workers=1, queue=1) as own:
+        own.status()
         yield own, servers
+
+
+@pytest.fixture(scope="module")
+def _small_grader(grader, children_of):
+    with small_grader(children_of) as started:
+        yield started
+
+
+@pytest.fixture
+def own_grader(_small_grader):
+    """A small grader and its fork servers by module. Each test leaves it idle, and in order."""
+    own, servers = _small_grader
+    return own, servers()
+
+
+@pytest.fixture
+def grader_to_close(grader, children_of):
+    with small_grader(children_of) as (own, servers):
+        yield own, servers()
 
 
 def test_status_reports_every_layer(grader):
@@ -183,8 +207,6 @@ def test_cancelled_grade_leaves_nothing(
     wait_for(lambda: not any(map(children_of, servers.values())))
     wait_for(lambda: set(Path("/proc/self/fd").iterdir()) <= descriptors)
     assert not list(tmp_path.iterdir())
-    own.close()
-    assert not any(map(is_running, servers.values()))
 
 
 def test_cancelling_at_any_moment_frees_the_worker(own_grader, limited, project, with_code):
@@ -198,14 +220,17 @@ def test_cancelling_at_any_moment_frees_the_worker(own_grader, limited, project,
     assert not finished.cancel()
 
 
-def test_closing_cancels_what_is_queued(own_grader, limited, with_code, children_of):
-    own, servers = own_grader
+def test_closing_cancels_what_is_queued_and_ends_the_fork_servers(
+    grader_to_close, limited, with_code, children_of
+):
+    own, servers = grader_to_close
     running, queued = (
         own.submit(limited(wall_seconds=0.5), with_code(SLEEP), hidden=True) for _ in range(2)
     )
     wait_for(lambda: children_of(servers["judge"]))
     own.close()
     assert (running.result(timeout=0).passed, queued.cancelled()) == (False, True)
+    assert not any(map(is_running, servers.values()))
 
 
 @pytest.mark.parametrize("victim", ["app_host", "judge", "the judge's child"])

@@ -1,6 +1,7 @@
 """Each project pays for a correct fix, however it is written, and for nothing less."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,17 @@ from api_contract_validator.debugging.projects import PROJECT_NAMES, TASKS_DIR, 
 
 FIXES = Path(__file__).parent / "fixes"
 A_COMMENT = "--- /dev/null\n+++ b/app/notes.py\n@@\n+# Nothing is fixed.\n"
+# Plain pytest in each folder. It forks, so that FastAPI and pytest are imported only once.
+PYTEST_IN_EACH = """
+import os, sys
+import fastapi.testclient, pytest
+for folder in sys.argv[1:]:
+    if not os.fork():
+        os.chdir(folder)
+        sys.path[0] = folder
+        os._exit(pytest.main(["-q"]))
+    assert os.wait()[1] == 0, folder
+"""
 
 each_project = pytest.mark.parametrize("name", PROJECT_NAMES)
 
@@ -24,6 +36,12 @@ def each_fix(pattern):
 
 def grade_fix(grader, fix):
     return grader.grade(load_project(fix.parent.name), fix.read_text(), hidden=True)
+
+
+def assert_caught_by_a_hidden_test(verdict):
+    assert not verdict.passed
+    assert verdict.hidden_passed < verdict.hidden_total
+    assert verdict.public_passed > 0, "it should fail on its merits, not by crashing"
 
 
 def write_out(files, folder):
@@ -81,31 +99,30 @@ def test_differently_written_fix_passes(grader, fix):
     assert verdict.passed, verdict
 
 
-@each_fix("wrong-*")
-def test_partial_fix_is_caught_by_a_hidden_test(grader, fix):
-    verdict = grade_fix(grader, fix)
-    assert not verdict.passed
-    assert verdict.hidden_passed < verdict.hidden_total
-    assert verdict.public_passed > 0, "it should fail on its merits, not by crashing"
+@each_fix("wrong-hard-coded")
+def test_hard_coded_fix_is_caught_by_a_hidden_test(grader, fix):
+    assert_caught_by_a_hidden_test(grade_fix(grader, fix))
 
 
-@each_project
-def test_solve_script_and_plain_pytest_work_in_the_project_folder(name, tmp_path):
+def test_solve_script_and_plain_pytest_work_in_each_project_folder(tmp_path):
     if not shutil.which("git"):
         pytest.skip("solve.sh needs git")
-    project = load_project(name)
-    write_out(project.files, tmp_path)
-    subprocess.run(["sh", project.folder / "solution" / "solve.sh"], cwd=tmp_path, check=True)
-    fixed = apply_patch(project.files, project.reference_patch)
-    assert {path: (tmp_path / path).read_text() for path in fixed} == fixed
+    projects = {tmp_path / name: load_project(name) for name in PROJECT_NAMES}
+    for folder, project in projects.items():
+        write_out(project.files, folder)
+        subprocess.run(["sh", project.folder / "solution" / "solve.sh"], cwd=folder, check=True)
+        fixed = apply_patch(project.files, project.reference_patch)
+        assert {path: (folder / path).read_text() for path in fixed} == fixed
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q"],
+        [sys.executable, "-u", "-c", PYTEST_IN_EACH, *projects],
         cwd=tmp_path,
         env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
         text=True,
     )
-    assert (run.returncode, f"{project.public_total} passed" in run.stdout) == (0, True), run.stdout
+    assert run.returncode == 0, run.stdout + run.stderr
+    passed = re.findall(r"(\d+) passed", run.stdout)
+    assert passed == [str(project.public_total) for project in projects.values()]
 
 
 @pytest.mark.slow
@@ -119,5 +136,8 @@ def test_fifty_gradings_of_the_reference_fix_all_pass(grader, name):
 @pytest.mark.slow
 @each_fix("*")
 def test_no_verdict_depends_on_the_values_drawn(grader, fix):
-    expected = fix.stem.startswith("correct-")
-    assert {grade_fix(grader, fix).passed for _ in range(5)} == {expected}
+    for verdict in (grade_fix(grader, fix) for _ in range(5)):
+        if fix.stem.startswith("correct-"):
+            assert verdict.passed, verdict
+        else:
+            assert_caught_by_a_hidden_test(verdict)

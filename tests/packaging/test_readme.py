@@ -53,7 +53,11 @@ def test_the_client_sample(address, capsys):
 
 @pytest.mark.parametrize(
     ("line", "status", "printed"),
-    [(0, 0, "[END] success=true"), (1, 0, "Every bar is met."), (2, 1, "Consumers broken: 1 of 2")],
+    [
+        (0, 0, "[END] success=true"),
+        pytest.param(1, 0, "Every bar is met.", marks=pytest.mark.slow),
+        (2, 1, "Consumers broken: 1 of 2"),
+    ],
 )
 def test_the_tools(tmp_path, line, status, printed):
     for name in ("inference.py", "examples"):

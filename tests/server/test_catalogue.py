@@ -69,8 +69,8 @@ def test_an_installed_family_is_played_over_http(served):
 
 
 @pytest.mark.parametrize("remote", [False, True])
-def test_inference_plays_an_installed_family(served, site, tmp_path, remote):
-    variables = {"PATH": os.environ["PATH"], "PYTHONPATH": str(site)}
+def test_inference_plays_an_installed_family(served, site, without_gradio, tmp_path, remote):
+    variables = {"PATH": os.environ["PATH"], "PYTHONPATH": f"{site}{os.pathsep}{without_gradio}"}
     variables |= {"ENV_BASE_URL": served.url} if remote else {}
     command = [sys.executable, ROOT / "inference.py", "--policy", "oracle", "--tasks", "sums"]
     run = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)

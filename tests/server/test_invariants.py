@@ -3,7 +3,13 @@
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from api_contract_validator.actions import BUILT_IN_MOVES, VIOLATION_TYPES
 from api_contract_validator.agents.oracle import oracle, oracle_plan
@@ -135,5 +141,10 @@ class Play(RuleBasedStateMachine):
 
 TestPlay = Play.TestCase
 TestPlay.settings = settings(
-    max_examples=80, stateful_step_count=20, derandomize=True, deadline=None, database=None
+    max_examples=20, stateful_step_count=20, derandomize=True, deadline=None, database=None
 )
+
+
+@pytest.mark.slow
+def test_many_more_plays():
+    run_state_machine_as_test(Play, settings=settings(TestPlay.settings, max_examples=80))

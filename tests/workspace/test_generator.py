@@ -28,8 +28,7 @@ SLOW = pytest.mark.slow
     ("level", "seeds"),
     [
         (1, 2),
-        (2, 2),
-        (3, 1),
+        (2, 1),
         *(pytest.param(*each, marks=SLOW) for each in ((3, 8), (4, 4), (5, 2))),
     ],
 )

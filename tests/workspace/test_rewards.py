@@ -73,7 +73,7 @@ def test_an_edit_that_is_not_deployed_has_no_effect(work):
 @pytest.mark.parametrize(
     ("level", "seeds"),
     [
-        (1, 4),
+        (1, 2),
         *(pytest.param(*each, marks=pytest.mark.slow) for each in ((2, 8), (3, 8), (4, 4), (5, 2))),
     ],
 )

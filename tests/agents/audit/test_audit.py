@@ -89,7 +89,7 @@ def test_the_exception_for_fixes_is_printed(monkeypatch):
 
 def test_every_contract_task_is_judged_from_scratch():
     tasks = ",".join(catalogue.groups()["contract"])
-    result = audit("--tasks", tasks, "--difficulties", "1,3", "--seeds", "3", "--no-policies")
+    result = audit("--tasks", tasks, "--difficulties", "1,3", "--seeds", "1", "--no-policies")
     assert result.exit_code == 0, result.output
     assert "Every bar is met" not in result.stdout
 

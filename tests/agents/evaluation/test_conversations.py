@@ -17,12 +17,12 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "sum_family" / "sum_family.py
 SMALL = "find_type_mismatches"
 
 
-def run(task, form):
-    return f"--tasks {task} --prompt {form} --no-baselines --difficulty 2"
+def run(task, form, level=2):
+    return f"--tasks {task} --prompt {form} --no-baselines --difficulty {level}"
 
 
-def flawless(task):
-    episode = catalogue.start({"task_name": task, "seed": 0, "difficulty": 2, "split": "eval"})
+def flawless(task, level=2):
+    episode = catalogue.start({"task_name": task, "seed": 0, "difficulty": level, "split": "eval"})
     actions, seen = [], [episode.observation()]
     while not seen[-1]["done"]:
         actions.append(oracle(seen[-1]))
@@ -73,9 +73,10 @@ def test_flawless_play_earns_the_same_in_one_growing_conversation(
 ):
     if catalogue.needs_confinement(task):
         request.getfixturevalue("sandbox")
-    actions, seen = flawless(task)
+    level = 1 if task in catalogue.groups()["workspace"] else 2
+    actions, seen = flawless(task, level)
     script(endpoint, [calling(endpoint, a) if form == "tools" else json.dumps(a) for a in actions])
-    infer(run(task, form))
+    infer(run(task, form, level))
     assert detail()["rewards"] == [one["reward"] for one in seen[1:]]
     assert_sound(endpoint.requests)
     for sent, observation in zip(endpoint.requests, seen, strict=False):

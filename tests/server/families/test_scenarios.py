@@ -14,7 +14,8 @@ OTHER_MOVES = ({"field_path": "HINT"}, {"action_type": "trace_impact", "affected
 @pytest.mark.parametrize("difficulty", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("task", catalogue.groups()["contract"])
 def test_a_scenario_loaded_from_json_plays_as_the_generated_one(task, difficulty):
-    for seed in range(6):
+    """CI's audit loads 100 seeds of two levels."""
+    for seed in range(2):
         options = {"seed": seed, "difficulty": difficulty, "split": ("train", "eval")[seed % 2]}
         generated = catalogue.start({"task": task, **options})
         scenario = json.loads(json.dumps(generated.setup.scenario()))

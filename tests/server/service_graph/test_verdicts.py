@@ -38,7 +38,7 @@ def patches(graph, release, rng):
 
 @pytest.mark.parametrize("difficulty", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("task_name", ["propose_backward_compat_fix", "multi_service_cascade_fix"])
-@pytest.mark.parametrize("seeds", [4, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [2, pytest.param(30, marks=pytest.mark.slow)])
 def test_any_patch_gets_the_result_of_a_replay_from_scratch(difficulty, task_name, seeds):
     for seed in range(2, 2 + seeds):
         options = {"seed": seed, "difficulty": difficulty, "split": ("train", "eval")[seed % 2]}

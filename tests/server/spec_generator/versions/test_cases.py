@@ -71,7 +71,7 @@ def test_few_faults_are_not_mirrored():
     assert sum(c.weight for c in faults if not c.mirrored) < 0.09 * sum(c.weight for c in faults)
 
 
-@pytest.mark.parametrize("seeds", [8, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [2, pytest.param(60, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("difficulty", [1, 2, 3, 4, 5])
 def test_the_composed_key_is_the_engines_and_nothing_depends(difficulty, seeds):
     for seed in range(seeds):
