@@ -24,6 +24,13 @@ from api_contract_validator.debugging.projects import load_project
 FIRST_RELEASE = "4bcda8c"
 QUIET = {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}
 WITHOUT_GRADIO = str(Path(__file__).with_name("without_gradio"))
+# The warm-up only fills caches, and takes seconds.
+WITHOUT_WARM_UP = """
+from api_contract_validator.server import app, catalogue
+for family in catalogue.registry().families:
+    object.__setattr__(family, "warm_up", lambda: None)
+app.main()
+"""
 
 sys.path.insert(0, WITHOUT_GRADIO)
 gc.set_threshold(50_000)
@@ -199,6 +206,12 @@ def cramped(_standing_servers):
     server = _standing_servers[1].ready()
     wait_until(lambda: server.metadata()["open_sessions"] == 0)
     return server
+
+
+@pytest.fixture(scope="session")
+def without_warm_up():
+    """A script for `python -c` that starts the server."""
+    return WITHOUT_WARM_UP
 
 
 @pytest.fixture(scope="session")

@@ -38,9 +38,9 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def served(launcher, site):
+def served(launcher, site, without_warm_up):
     with launcher() as start:
-        yield start(PYTHONPATH=site).ready()
+        yield start("-c", without_warm_up, PYTHONPATH=site).ready()
 
 
 @pytest.fixture

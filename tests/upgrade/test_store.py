@@ -26,8 +26,8 @@ def contents(store):
     return {name: store.client.lrange(episode_key(name), 0, -1) for name in RELEASED}
 
 
-def test_upgraded_episodes_go_on_with_the_same_rewards(store, upgrade, launch):
-    server = launch(EPISODE_STORE=store.url).ready().with_sandbox()
+def test_upgraded_episodes_go_on_with_the_same_rewards(store, upgrade, launch, without_warm_up):
+    server = launch("-c", without_warm_up, EPISODE_STORE=store.url).ready().with_sandbox()
     refused = server.step("detection", {"field_path": "DONE"})
     assert refused.status_code == 409
     assert "contract-guardian upgrade redis://" in refused.json()["detail"]

@@ -17,10 +17,9 @@ HANDSHAKE = (
     b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
 )
 # uvicorn's defaults for pings, made short. Whatever the server passes takes their place.
-WITH_QUICK_PINGS = """
+QUICK_PINGS = """
 import functools, uvicorn
 uvicorn.run = functools.partial(uvicorn.run, ws_ping_interval=0.1, ws_ping_timeout=0.1)
-from api_contract_validator.server.app import main; main()
 """
 
 
@@ -78,9 +77,10 @@ class Connection:
 
 
 @pytest.fixture(scope="module")
-def _queueing(launcher):
+def _queueing(launcher, without_warm_up):
+    script = QUICK_PINGS + without_warm_up
     with launcher() as start:
-        yield start("-c", WITH_QUICK_PINGS, HOST="", GRADER_WORKERS=1, GRADER_QUEUE=2).ready()
+        yield start("-c", script, HOST="", GRADER_WORKERS=1, GRADER_QUEUE=2).ready()
 
 
 @pytest.fixture
