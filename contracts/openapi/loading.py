@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..errors import DocumentError
 from ..model import Api, Json, SourceFile
 from ..schema.chains import check_chains
-from ..schema.readings import Readings
+from ..schema.readings import ReadingsByVersion
 from ..schema.references import FileReader
 from ..values import is_deeper_than
 from .files import StrPath as StrPath
@@ -46,7 +46,7 @@ class Loader:
 
     def __init__(self) -> None:
         self._outline: Outline | None = None  # of the last main file
-        self._readings = Readings()
+        self._readings: ReadingsByVersion = {}
 
     def load(self, name: StrPath) -> Api:
         """As `load_api`."""
@@ -79,7 +79,9 @@ class Loader:
 
 
 def read_api(
-    document: Json, read_neighbour: FileReader | None = None, readings: Readings | None = None
+    document: Json,
+    read_neighbour: FileReader | None = None,
+    readings: ReadingsByVersion | None = None,
 ) -> Api:
     """`normalise`, with the checks that a user's document needs and a generated one does not."""
     api = normalise(document, read_neighbour, readings)
@@ -105,7 +107,7 @@ def _parse(
 ) -> tuple[SourceFile, Json]:
     """The file, with its lines if they were found on the way, and its data."""
     path, text = file.name, _text_of(file)
-    if not text.strip():
+    if not text or text.isspace():
         raise DocumentError(f"{path}: the file is empty")
     try:
         data = json.loads(

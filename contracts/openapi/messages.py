@@ -15,6 +15,7 @@ from ..model import (
 )
 from ..schema import keywords as kw
 from ..schema.dialect import SchemaReader
+from ..schema.readings import Step
 from ..schema.references import Source
 
 Node: TypeAlias = Mapping[str, Json]
@@ -38,7 +39,7 @@ class MessageReader:
     def __init__(self, source: Source, schemas: SchemaReader) -> None:
         self.source = source
         self.schemas = schemas
-        self._parameters: dict[tuple[str, str, str], Parameter] = {}
+        self._parameters: dict[tuple[str, str, str], tuple[Parameter, list[Step]]] = {}
 
     def declared_parameters(self, holders: list[Located]) -> list[Located]:
         """An operation's parameters. Its own come last, and so override those of its path."""
@@ -86,12 +87,14 @@ class MessageReader:
 
     def parameter(self, name: str, place: str, node: Node, location: str) -> Parameter:
         """Read once, however many operations refer to it, unless each must note what is unread."""
-        if found := self._parameters.get(key := (location, name, place)):
-            return found
-        unread = len(self.source.unread)
+        steps = self.source.steps
+        if known := self._parameters.get(key := (location, name, place)):
+            steps += known[1]
+            return known[0]
+        unread, start = len(self.source.unread), len(steps)
         found = self._read_parameter(name, place, node, location)
         if len(self.source.unread) == unread:
-            self._parameters[key] = found
+            self._parameters[key] = found, steps[start:]
         return found
 
     def _read_parameter(self, name: str, place: str, node: Node, location: str) -> Parameter:
@@ -142,6 +145,7 @@ class MessageReader:
                 item = self.schemas.read_once(media["itemSchema"], f"{at}/itemSchema")
                 schema = {"type": "array", "items": item} | ({"allOf": [schema]} if schema else {})
                 self.schemas.written.append((schema, at))
+                self.source.steps.append(None)  # No `SchemaReading` holds this schema.
             # Two spellings of one media type may each have a schema, and either may then be sent.
             if content.setdefault(key := canonical(name), schema) != schema:
                 content[key] = {"anyOf": [content[key], schema]}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ..errors import DocumentError
 from ..model import Api, Json
-from ..schema.readings import Readings
+from ..schema.readings import Readings, ReadingsByVersion
 from ..schema.references import FileReader, Source
 from .reader import OpenApiReader
 from .swagger import SwaggerReader
@@ -19,18 +19,19 @@ _VERSIONS = {
 def normalise(
     document: Mapping[str, Json],
     read_file: FileReader | None = None,
-    readings: Readings | None = None,
+    readings: ReadingsByVersion | None = None,
 ) -> Api:
     """The meaning of `document`, which is left unchanged. A defect in one part is a warning.
 
     Nothing outside it is resolved, unless `read_file` is given to read the files beside it.
-    Schemas that are among the `readings` are taken from there, and the others are added.
+    Schemas and path items among the `readings` are taken from there, and the others are added.
     Raises `DocumentError` if it is not OpenAPI, or its paths or one of those files cannot be read.
     """
     version = _version_of(document)
     reader = SwaggerReader if version < (3, 0) else OpenApiReader
+    earlier = None if readings is None else readings.setdefault(version, Readings())
     try:
-        return reader(Source(document, read_file, version), readings).api()
+        return reader(Source(document, read_file, version), earlier).api()
     except RecursionError:
         raise DocumentError("#: the document is nested too deeply") from None
 

@@ -16,7 +16,7 @@ from ..model import (
 )
 from ..paths import METHODS, operation_key
 from ..schema.dialect import SchemaReader
-from ..schema.readings import Readings
+from ..schema.readings import Link, PathReading, Readings, Step, is_same_text
 from ..schema.references import BrokenReference, Source, child
 from .credentials import credentials_of
 from .messages import Located, MessageReader, Node
@@ -40,11 +40,14 @@ class OpenApiReader(MessageReader):
         self.document = source.document
         self.servers = self.root_servers()
         self.security_schemes: dict[str, frozenset[str]] = {}
-        self._default_security: Security | None = None
+        self._named_schemes: list[str] = []  # those among the components
+        self._default_security: tuple[Security, list[Step]] | None = None
+        self._readings = readings
 
     def api(self) -> Api:
         for name, node, location in _section(self.source, self.schemes):
             self.security_schemes[name] = self.scheme(node, location)
+        self._named_schemes = list(self.security_schemes)
         operations = self.operations()
         info, _ = self.source.mapping(self.document.get("info"), "#/info")
         served = (self.servers[0], *(operation.servers for operation in operations.values()))
@@ -85,14 +88,17 @@ class OpenApiReader(MessageReader):
             raise DocumentError(f"#/paths: {problem}") from None
         if paths and not isinstance(paths, Mapping):
             raise DocumentError("#/paths: it must be an object, with a key for each path")
+        # All that an operation takes from the root of the document without a `$ref`.
+        defaults = [self.document.get(key) for key in ("security", "consumes", "produces")]
+        inherited = repr([self.servers, defaults, self._named_schemes])
         found: list[Operation] = []
         for path, item, location in _section(self.source, "#/paths"):
             if not path.startswith("x-"):
-                found += self.path_item(path, item, location, outbound=False)
+                found += self.operations_of(path, item, location, inherited, outbound=False)
         for name, item, location in _section(self.source, "#/webhooks") + _section(
             self.source, "#/x-webhooks"
         ):
-            found += self.path_item(f"webhook:{name}", item, location, outbound=True)
+            found += self.operations_of(f"webhook:{name}", item, location, inherited, outbound=True)
         if not found:
             self.source.warn("#/paths", "the document has no operations")
         operations = keyed(found)
@@ -102,6 +108,36 @@ class OpenApiReader(MessageReader):
                     operation.written_at, f"{operation.name} is the same route as another"
                 )
         return operations
+
+    def operations_of(
+        self, path: str, node: Json, location: str, inherited: str, outbound: bool
+    ) -> list[Operation]:
+        """`path_item`, unless an earlier version has the same one, and all that it relies on."""
+        if self._readings is None:
+            return list(self.path_item(path, node, location, outbound))
+        known = self._readings.paths.get((path, location))
+        if (
+            known
+            and known.inherited == inherited
+            and is_same_text(node, known.node)
+            and self._repeat(known.steps)
+        ):
+            return known.operations
+        self.source.steps.clear()
+        operations = list(self.path_item(path, node, location, outbound))
+        if all(steps := self.source.steps.copy()):
+            self._readings.paths[path, location] = PathReading(node, inherited, steps, operations)
+        return operations
+
+    def _repeat(self, steps: list[Step]) -> bool:
+        """Stops at the first that differs. Reading afresh would have taken those before it too."""
+        for step in steps:
+            if isinstance(step, Link):
+                if not self.source.is_intact(step):
+                    return False
+            elif step is None or not self.schemas.repeat(step):
+                return False
+        return True
 
     def path_item(
         self, path: str, node: Json, location: str, outbound: bool, within: tuple[str, ...] = ()
@@ -214,12 +250,15 @@ class OpenApiReader(MessageReader):
         # The document's default applies to the provider's endpoints, and not to webhooks.
         if "security" not in operation and not outbound:
             # Read once, unless each operation must note what is unread.
-            if self._default_security is None:
-                found = self._security_in(self.document, "#")
-                if self.source.unread:
-                    return found
-                self._default_security = found
-            return self._default_security
+            if self._default_security:
+                found, steps = self._default_security
+                self.source.steps += steps
+                return found
+            start = len(self.source.steps)
+            found = self._security_in(self.document, "#")
+            if not self.source.unread:
+                self._default_security = found, self.source.steps[start:]
+            return found
         return self._security_in(operation, location)
 
     def _security_in(self, holder: Node, location: str) -> Security:
@@ -239,9 +278,11 @@ class OpenApiReader(MessageReader):
 
     def scheme_name(self, name: str, location: str) -> str:
         """In OpenAPI 3.2, what names no scheme among the components is the URI of one."""
-        if name not in self.security_schemes and self.source.version >= (3, 2):
-            with suppress(BrokenReference):
-                self.security_schemes[name] = self.scheme(*self.source.resolve(name, location))
+        if name not in self._named_schemes and self.source.version >= (3, 2):
+            self.source.steps.append(None)  # Reusing the operation would leave the scheme out.
+            if name not in self.security_schemes:
+                with suppress(BrokenReference):
+                    self.security_schemes[name] = self.scheme(*self.source.resolve(name, location))
         return name
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
+from typing import TypeAlias
 
 from ..errors import DocumentError
 from ..model import Json, Schema
@@ -11,7 +12,7 @@ from . import keywords as kw
 from .dynamic import BINDING_KEYWORDS, Bindings, DynamicScopes
 from .dynamic import KEYWORDS as DYNAMIC_KEYWORDS
 from .keyword_values import VALUE_READERS, Unreadable, read_pattern
-from .readings import Reading, Readings
+from .readings import Readings, SchemaReading, is_same_text
 from .references import TRUTHS, BrokenReference, Source, child
 from .spellings import modernise, or_null
 
@@ -35,6 +36,7 @@ _IGNORED_SIBLINGS = (kw.ASSERTIONS - {"$ref"}).union(
 )
 _COMMON_NOTES = frozenset({"description", "title", "example", "default"})
 _SIMPLE = _COMMON_NOTES | {"type", "format"}
+_SIMPLE_REFERENCE = (_COMMON_NOTES - _IGNORED_SIBLINGS) | {"$ref"}
 _EARLY_DRAFT = re.compile(r"json-schema\.org/draft-0")
 _FLAGS = frozenset({"nullable", "x-nullable", "readOnly", "writeOnly", "uniqueItems", "deprecated"})
 # The meaning of these depends on more of the document than the schema that has them.
@@ -42,6 +44,8 @@ _CONTEXTUAL = BINDING_KEYWORDS.union(DYNAMIC_KEYWORDS, ("discriminator", kw.UNRE
 # Without one of these, `_convert` would do no more than read the keywords and check their type.
 _UNUSUAL = _CONTEXTUAL | _FLAGS | kw.SCHEMA_LIST | {"$ref"}
 _UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9._-]+")
+
+_Whole: TypeAlias = tuple[Schema, SchemaReading | None]
 
 
 class SchemaReader:
@@ -56,9 +60,9 @@ class SchemaReader:
         """`components` has the name, value and location of each of the named schemas."""
         self._source = source
         self._components = {name: (node, location) for name, node, location in components}
-        self._names: dict[object, str] = {}  # by location and bindings
+        self._defined: dict[object, str] = {}  # each reference, by location and bindings
         self._definitions: dict[str, Schema] = {}
-        self._read_at: dict[str, Schema] = {}  # by location
+        self._read_at: dict[str, _Whole] = {}  # by location
         self._pending: deque[tuple[str, Json, str, Bindings]] = deque()
         self._scopes = DynamicScopes(source)
         self._bound: Bindings = {}  # by the schemas that lead to the one being read
@@ -66,9 +70,10 @@ class SchemaReader:
         self._has_broken_references = False
         self.written: list[tuple[Schema, str]] = []  # each schema read, with its location
         self.references: list[tuple[Schema, list[str]]] = []  # as in `Api`
-        self._readings = readings.by_place(source.version) if readings else None
-        self._referred: list[tuple[str, str, str]] = []  # as in `Reading`
-        self._needs_context = False  # if so, the schema being read is not kept as a `Reading`
+        self._readings = readings.schemas if readings else None
+        self._referred: list[tuple[str, str]] = []  # as the `references` of a `SchemaReading`
+        self._targets: list[str] = []  # as its `targets`
+        self._needs_context = False  # if so, the schema being read gives no `SchemaReading`
         for _, node, location in components:
             self.define(node, location)
 
@@ -76,7 +81,7 @@ class SchemaReader:
         """Make the schema at `location` a definition, and return the reference to it."""
         bound = self._bound and self._scopes.needed(self._bound, location)
         key = (location, *bound.items()) if bound else location
-        if key not in self._names:
+        if key not in self._defined:
             self._copies += bool(bound)
             if self._copies > MAX_COPIES:
                 raise DocumentError(
@@ -85,59 +90,83 @@ class SchemaReader:
             owners = (re.sub(r"/(\$defs|definitions)/[^/]*$", "", at) for at in bound.values())
             name = stem = "_of_".join(map(_label, (location, *owners)))
             while name in self._definitions:
-                name = f"{stem}_{len(self._names)}" if name == stem else f"{name}_"
-            self._names[key] = name
+                name = f"{stem}_{len(self._defined)}" if name == stem else f"{name}_"
+            self._defined[key] = kw.DEFS + name
             self._definitions[name] = {}
             self._pending.append((name, node, location, bound))
-        return kw.DEFS + self._names[key]
+        return self._defined[key]
 
     def definitions(self) -> dict[str, Schema]:
         while self._pending:
             name, node, location, bound = self._pending.popleft()
             self._bound = {**self._scopes.around(location), **bound}
-            self._definitions[name] = self._read_whole(node, location, is_definition=True)
+            self._definitions[name], _ = self._read_whole(node, location, is_definition=True)
         self._bound = {}
         return self._definitions
 
     def read_once(self, node: Json, location: str) -> Schema:
         """`read`, for the schema of a parameter or body that many operations may refer to."""
+        steps = self._source.steps
+        start = len(steps)
         if location not in self._read_at:
             self._read_at[location] = self._read_whole(node, location, is_definition=False)
-        return self._read_at[location]
+        schema, reading = self._read_at[location]
+        steps[start:] = (reading,)  # which stands for any steps within it
+        return schema
 
-    def _read_whole(self, node: Json, location: str, is_definition: bool) -> Schema:
+    def repeat(self, reading: SchemaReading) -> bool:
+        """`read_once`, of text that is known to be unchanged. False unless it gives the same."""
+        if known := self._read_at.get(reading.location):
+            return known[1] is reading
+        if is_reused := self._reuse(reading):
+            self._read_at[reading.location] = reading.schema, reading
+        return is_reused
+
+    def _read_whole(self, node: Json, location: str, is_definition: bool) -> _Whole:
         """`read`, unless an earlier version has the same schema at the same place."""
         if self._readings is None or self._bound:
-            return self.read(node, location)
+            return self.read(node, location), None
         reading = self._readings.get(place := (location, is_definition))
-        if reading and reading.is_of(node) and self._has_same_targets(reading):
-            self.written += reading.written
-            self._source.warned += reading.warnings
-        else:
-            written, warned = len(self.written), len(self._source.warned)
-            self._referred, self._needs_context = [], False
-            schema = self.read(node, location)
-            if self._needs_context:
-                return schema
-            reading = self._readings[place] = Reading(
-                node, schema, self.written[written:], self._source.warned[warned:], self._referred
-            )
-        self.references.append((reading.schema, [name for _, _, name in reading.references]))
-        return reading.schema
+        if reading and is_same_text(node, reading.node) and self._reuse(reading):
+            return reading.schema, reading
+        written, warned = len(self.written), len(self._source.warned)
+        referred, self._needs_context = len(self._referred), False
+        schema = self.read(node, location)
+        if self._needs_context:
+            return schema, None
+        reading = self._readings[place] = SchemaReading(
+            node,
+            location,
+            schema,
+            self.written[written:],
+            self._source.warned[warned:],
+            self._referred[referred:],
+            self._targets[referred:],
+        )
+        self.references.append((schema, reading.targets))
+        return schema, reading
 
-    def _has_same_targets(self, reading: Reading) -> bool:
-        """Defines them on the way, in the order in which reading the schema would."""
+    def _reuse(self, reading: SchemaReading) -> bool:
+        """Do all that reading the schema would, in order. False if a target's name differs here."""
+        _, _, schema, written, warnings, references, targets = reading
         try:
-            for reference, location, name in reading.references:
-                if self.define(*self._source.resolve(reference, location)) != name:
+            for index, (reference, location) in enumerate(references):
+                if self.define(*self._source.resolve(reference, location)) != targets[index]:
                     return False
         except BrokenReference:
             return False
+        self.written += written
+        self._source.warned += warnings
+        self.references.append((schema, targets))
         return True
 
     def read(self, node: Json, location: str) -> Schema:
         if _is_normal(node):
             schema: Schema = node.copy()  # an alias in YAML puts one object at several locations
+        elif type(node) is dict and "$ref" in node and _SIMPLE_REFERENCE.issuperset(node):
+            schema = node.copy()
+            del schema["$ref"]
+            self._add_references(schema, node, location)
         elif type(node) is dict and _UNUSUAL.isdisjoint(node):
             schema = self._keywords(node, location)
             self._check_against_type(schema, location)
@@ -233,7 +262,8 @@ class SchemaReader:
             if "$ref" in schema:
                 schema["allOf"] = [*schema.get("allOf", ()), {"$ref": schema["$ref"]}]
             schema["$ref"] = self.define(*target)
-            self._referred.append((node[key], location, schema["$ref"]))
+            self._referred.append((node[key], location))
+            self._targets.append(schema["$ref"])
 
     def _check_against_type(self, schema: Schema, location: str) -> None:
         """Warn of keywords that do not apply to the type, and quote the values of a string."""

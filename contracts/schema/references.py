@@ -16,6 +16,7 @@ from ..model import Json
 from .pointers import child as child
 from .pointers import pointer_keys as pointer_keys
 from .pointers import step, unescaped
+from .readings import Link, Step, is_same_text
 from .resources import Index, Scope
 
 # Reads a file, given its path relative to the main document's folder.
@@ -40,9 +41,12 @@ class Source:
     # What had to be left out, other than in schemas, spelled so that a change to it shows.
     unread: list[str] = field(default_factory=list)
     warned: list[tuple[str, str, str]] = field(default_factory=list)  # the arguments of `warn`
+    steps: list[Step] = field(default_factory=list)  # those of the path item being read
     _roots: dict[str, Json] = field(default_factory=dict)  # of the other files
     # What a reference leads to wherever it stands in a file, by the reference and the file.
     _resolved: dict[tuple[str, str], tuple[Json, str]] = field(default_factory=dict)
+    _links: dict[tuple[str, str], Link] = field(default_factory=dict)  # those that end at an object
+    _intact: dict[int, Link] = field(default_factory=dict)  # links of earlier versions, by id
     _scopes: dict[str, tuple[Json, Scope]] = field(default_factory=dict)  # with what is there
     _index: Index = field(default_factory=Index)
     _indexed: set[str] = field(default_factory=set)
@@ -50,6 +54,7 @@ class Source:
     def warn(self, location: str, problem: str, kind: str = "") -> None:
         """Warnings of one `kind`, which is the problem itself by default, are given as one."""
         self.warned.append((location, problem, kind))
+        self.steps.append(None)
 
     def warnings(self) -> Iterator[str]:
         by_kind: dict[str, dict[str, str]] = {}
@@ -86,9 +91,10 @@ class Source:
             if "$ref" not in node:
                 return node, location
             if type(reference := node["$ref"]) is str:  # most lead straight to a known object
-                known = self._resolved.get((reference, location[: location.find("#")]))
-                if known and type(known[0]) is dict and "$ref" not in known[0]:
-                    return known
+                link = self._links.get((reference, location[: location.find("#")]))
+                if link:
+                    self.steps.append(link)
+                    return link.node, link.node_location
         try:
             found, at = self.follow(node, location)
         except BrokenReference as problem:
@@ -128,8 +134,25 @@ class Source:
             if location in seen:
                 raise BrokenReference("$ref leads back to itself")
             seen.add(location)
-            node, location = self.resolve(node["$ref"], location)
+            link = Link(node["$ref"], location, *self.resolve(node["$ref"], location))
+            self.steps.append(link)
+            key = link.reference, location.partition("#")[0]
+            node, location = link.node, link.node_location
+            if key in self._resolved and type(node) is dict and "$ref" not in node:
+                self._links[key] = link
         return node, location
+
+    def is_intact(self, link: Link) -> bool:
+        """Whether a link of an earlier version leads to the same text at the same place here."""
+        if id(link) not in self._intact:
+            try:
+                node, location = self.resolve(link.reference, link.location)
+            except (BrokenReference, DocumentError):
+                return False
+            if location != link.node_location or not is_same_text(node, link.node):
+                return False
+            self._intact[id(link)] = link
+        return True
 
     def resolve(self, reference: Json, location: str) -> tuple[Json, str]:
         """What a reference written at `location` points to, and where that is.
