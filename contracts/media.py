@@ -28,10 +28,12 @@ def essence(media_type: str) -> str:
     return media_type.partition(";")[0]
 
 
+@lru_cache(maxsize=512)
 def is_json(media_type: str) -> bool:
     return essence(media_type).endswith(("/json", "+json"))
 
 
+@lru_cache(maxsize=512)
 def is_xml(media_type: str) -> bool:
     return essence(media_type).endswith(("/xml", "+xml"))
 

@@ -28,13 +28,23 @@ class SchemaEquality:
         self._references = {id(schema): names for schema, names in references}
         self._old, self._new = versions.old, versions.new
         self._equal: dict[_Ids, bool] = {}
+        self._equal_targets: dict[str, bool] = {}  # by reference
         self._held: list[Schema] = []  # so that no id is reused
 
     def __call__(self, old: Schema, new: Schema) -> bool:
+        if old is new and (names := self._references.get(id(old))) is not None:
+            return not names or all(map(self._has_equal_targets, names))
+        return self._is_equal(old, new)
+
+    def _has_equal_targets(self, name: str) -> bool:
+        if name not in self._equal_targets:
+            targets = self._old.target(name), self._new.target(name)
+            self._equal_targets[name] = self._is_equal(*targets)
+        return self._equal_targets[name]
+
+    def _is_equal(self, old: Schema, new: Schema) -> bool:
         ids = id(old), id(new)
         if ids not in self._equal:
-            if old is new and self._references.get(id(old)) == []:  # it leads nowhere
-                return True
             self._held += old, new
             self._settle(ids, old, new)
         return self._equal[ids]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model import Api, Side
 from ..paths import FieldPath, format_path
@@ -19,8 +19,7 @@ _MAX_VISITS = 500
 _AT_THE_ROOT = Route()
 
 
-@dataclass(frozen=True, slots=True)
-class OperationPart:
+class OperationPart(NamedTuple):
     """The part of an operation in which a finding lies."""
 
     key: str
@@ -34,7 +33,7 @@ class OperationPart:
     def at(
         self, location: str, status: str | None = None, field: FieldPath = ()
     ) -> "OperationPart":
-        """Another part on the same side. `dataclasses.replace` takes several times as long."""
+        """Another part on the same side."""
         return OperationPart(self.key, self.name, self.outbound, self.side, location, status, field)
 
     @property

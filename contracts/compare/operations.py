@@ -1,10 +1,11 @@
 """Comparing two APIs, operation by operation."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
+from functools import lru_cache
+from itertools import repeat
 
 from ..errors import refusing_deep_schemas
-from ..media import FORMS, essence, has_parts, is_json, is_recoded, is_xml, within
+from ..media import FORMS, essence, has_parts, is_json, is_recoded, is_sequence, is_xml, within
 from ..model import ANY_METHOD, Api, Operation, Parameter, Response, Schema
 from ..values import show
 from .changes import Change, Claim, Finding, Pair
@@ -51,15 +52,34 @@ def compare(base: Api, revision: Api, only: Collection[str] | None = None) -> tu
 
 
 def operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
-    operation = base.operations.get(key) or revision.operations[key]
-    site = OperationPart(key, operation.name, operation.outbound)
     old, new = base.operations.get(key), revision.operations.get(key)
+    operation = old or revision.operations[key]
+    if old is new and _is_unaffected(judge, operation, base, revision):
+        return
+    site = OperationPart(key, operation.name, operation.outbound)
     if (old and new) or operation.method == ANY_METHOD:
         yield from (judge.change(site, found) for found in unread_findings(old, new))
     else:
         yield judge.change(site, Finding(f"operation-{'removed' if old else 'added'}"))
     if old and new:
         yield from doubted(_kept_changes(judge, site, (old, new), base, revision), old, new)
+
+
+def _is_unaffected(judge: Judge, operation: Operation, base: Api, revision: Api) -> bool:
+    """Whether an operation that both versions hold, as one object, means the same in each.
+
+    It names its security schemes and the targets of its schemas, so only those can differ.
+    """
+    return (
+        base.security_schemes == revision.security_schemes
+        and all(
+            _has_same_content(judge, response, response)
+            and _has_same_parameters(judge, response.headers.values(), response.headers.values())
+            for response in operation.responses.values()
+        )
+        and _has_same_content(judge, operation, operation)
+        and _has_same_parameters(judge, operation.parameters, operation.parameters)
+    )
 
 
 def _kept_changes(
@@ -85,7 +105,7 @@ def _kept_changes(
 def _has_same_parameters(
     judge: Judge, old: Collection[Parameter], new: Collection[Parameter]
 ) -> bool:
-    return len(old) == len(new) and all(map(partial(is_unchanged, judge), old, new))
+    return len(old) == len(new) and all(map(is_unchanged, repeat(judge), old, new))
 
 
 def _has_same_content(judge: Judge, old: Operation | Response, new: Operation | Response) -> bool:
@@ -119,7 +139,7 @@ def _content_changes(
     if bool(old) != bool(new):
         yield judge.change(site, Finding(f"body-{'removed' if old else 'added'}"))
         return
-    paired = set()
+    paired, compared = set(), set()
     # JSON first: a change that several media types share is reported with the first one's witness.
     for name in sorted(old, key=lambda name: (not is_json(name), name)):
         successor, verb = _media_successor(name, old, new)
@@ -129,6 +149,11 @@ def _content_changes(
         if successor:
             paired.add(successor)
             roots = old[name], new[successor]
+            # In Swagger, all the media types of a body share one schema.
+            if (ids := (id(roots[0]), id(roots[1]))) in compared and _is_like_json(successor):
+                continue
+            if is_json(successor):
+                compared.add(ids)
             if essence(successor) in FORMS and not judge.same(*roots):
                 roots, changes = comparable_forms(judge, site, roots, *encodings)
                 yield from changes
@@ -138,6 +163,13 @@ def _content_changes(
         # The base covered this media type with a range such as `*/*`, so compare with that.
         for wider in sorted(key for key in old if within(name, key))[-1:]:
             yield from _body_changes(judge, site, (old[wider], new[name]), name)
+
+
+@lru_cache(maxsize=512)
+def _is_like_json(media_type: str) -> bool:
+    """Whether a body of this type can show no change that the same body as JSON would not."""
+    is_special = is_xml(media_type) or is_sequence(media_type) or has_parts(media_type)
+    return not is_special and essence(media_type) not in _TEXTUAL
 
 
 def _media_successor(

@@ -42,7 +42,7 @@ def parameters_of(operation: Operation) -> Parameters:
 
 def is_unchanged(judge: Judge, old: Parameter, new: Parameter) -> bool:
     """`False` only means that the two must be compared in full."""
-    return not old.fields and old == new and judge.same(old.schema, new.schema)
+    return not old.fields and (old is new or old == new) and judge.same(old.schema, new.schema)
 
 
 def parameter_changes(
@@ -79,12 +79,12 @@ def encoding_changes(
         after = _field(name, new, roots[1], versions.new)
         if before is None or after is None:
             continue
-        here = replace(site, field=(*site.field, name))
+        here = site._replace(field=(*site.field, name))
         styled = replace(before, media_type=""), replace(after, media_type="")
         found = [*_findings("parameter", *styled, versions), *_part_types(before, after, versions)]
         yield from (judge.change(here, finding) for finding in found)
         for key, header in {**after.headers, **before.headers}.items():
-            at = replace(here, field=(*here.field, header.name))
+            at = here._replace(field=(*here.field, header.name))
             if key in before.headers and key in after.headers:
                 yield from _kept(judge, at, "header", header, after.headers[key])
             else:
@@ -122,7 +122,7 @@ def comparable_forms(
         before, after = (replace(field, media_type="") for field in (before, after))
         if singles := single_values(before, after, versions):
             olds[name], news[name] = singles
-            changes.append(judge.change(replace(site, field=(name,)), _list_of_one(site)))
+            changes.append(judge.change(site._replace(field=(name,)), _list_of_one(site)))
     if (olds, news) == tuple(flat.get("properties", {}) for flat in flats):
         return roots, changes
     return ({**flats[0], "properties": olds}, {**flats[1], "properties": news}), changes
