@@ -18,13 +18,11 @@ _HOLDERS = frozenset({"deprecation", "deprecated", "lifecycle", "github"})
 def sunset_of(operation: Mapping[str, Json], location: str, source: Source) -> date | None:
     """The date in `x-sunset` or the like. Of several, the latest, which promises the most."""
     stated = []
-    for key, value in operation.items():
-        if (name := _plain(key))[:1] != "x":
-            continue
-        if name[1:] in _NAMES:
-            stated.append((value, child(location, key)))
-        elif name[1:] in _HOLDERS and isinstance(value, Mapping):
-            at = child(location, key)
+    for key in filter(_may_hold_date, operation):
+        value, at = operation[key], child(location, key)
+        if _plain(key)[1:] in _NAMES:
+            stated.append((value, at))
+        elif isinstance(value, Mapping):
             stated += [(v, child(at, k)) for k, v in value.items() if _plain(k) in _NAMES]
     days = []
     for value, at in stated:
@@ -32,7 +30,12 @@ def sunset_of(operation: Mapping[str, Json], location: str, source: Source) -> d
             days.append(day)
         elif value is not None:
             source.warn(at, "ignored, because it is not a date such as 2030-12-31")
-    return max(days, default=None)
+    return max(days) if days else None
+
+
+@lru_cache(maxsize=512)
+def _may_hold_date(key: object) -> bool:
+    return (name := _plain(key))[:1] == "x" and name[1:] in _NAMES | _HOLDERS
 
 
 @lru_cache(maxsize=512)

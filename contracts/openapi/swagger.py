@@ -27,7 +27,7 @@ class SwaggerReader(OpenApiReader):
     def media_types(self, operation: Node, key: str) -> list[str]:
         names = operation.get(key, self.document.get(key))
         names = names if isinstance(names, list) else [names]
-        return [canonical(str(name)) for name in names if name] or ["application/json"]
+        return [*map(canonical, map(str, filter(None, names)))] or ["application/json"]
 
     def request_body(
         self, operation: Node, location: str, parameters: list[Located]

@@ -19,7 +19,6 @@ _PRIVATE = {character: chr(0x10FF00 + n) for n, character in enumerate(f"\t\\{_C
 _TAB, _BACKSLASH = _PRIVATE["\t"], _PRIVATE["\\"]
 _ORIGINAL = str.maketrans({private: character for character, private in _PRIVATE.items()})
 
-_CHARACTER = re.compile(f"[{_CHARACTERS}]")
 # As a range, because `re` tries a list of such high characters one by one.
 _ANY_PRIVATE = re.compile(f"[{min(_PRIVATE.values())}-{max(_PRIVATE.values())}]")
 _BLANK_WITH_TAB = re.compile(r"(?m)^ *\t[ \t]*(?=\r?$)|^\t[ \t]*(?=#)")
@@ -42,10 +41,9 @@ def events(text: str) -> Callable[[], Any]:
 
 def _readable(text: str) -> str:
     """The same text, line for line, in characters that libyaml takes."""
-    if not text.isascii():
-        text = _CHARACTER.sub(lambda found: _PRIVATE[found[0]], text)
-    else:
-        text = text.replace("\x7f", _PRIVATE["\x7f"])
+    for character in _CHARACTERS:  # several times as fast as one regular expression
+        if character in text:
+            text = text.replace(character, _PRIVATE[character])
     if "\t" in text:
         text = _TAB_AFTER_DASH.sub(r"\1 ", _BLANK_WITH_TAB.sub("", text))
         text = _TAB_OPENING_TEXT.sub(rf"\1{_TAB}", text)

@@ -1,7 +1,6 @@
 """The numbers and strings that a flat schema admits, and guesses at one of them."""
 
 import math
-import uuid
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -132,6 +131,12 @@ def guess_string(flat: Schema, rng: Random, attempt: int) -> str:
     return text.ljust(least, "x")[: int(min(greatest, MAX_LENGTH))]
 
 
+def _uuid(rng: Random) -> str:
+    from uuid import UUID  # slow to import, and seldom needed
+
+    return str(UUID(int=rng.getrandbits(128), version=4))
+
+
 def _date(rng: Random) -> str:
     return f"{rng.randint(2023, 2026)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
 
@@ -150,7 +155,7 @@ _FORMATS: Mapping[str, Callable[[Random, str], str]] = {
     "json-pointer": lambda rng, word: f"/{word}",
     "relative-json-pointer": lambda rng, word: f"0/{word}",
     "time": lambda rng, word: _time(rng),
-    "uuid": lambda rng, word: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
+    "uuid": lambda rng, word: _uuid(rng),
     **dict.fromkeys(("email", "idn-email"), lambda rng, word: f"{word}@example.com"),
     **dict.fromkeys(("hostname", "idn-hostname"), lambda rng, word: f"{word}.example.com"),
     **dict.fromkeys(("uri", "url", "iri"), lambda rng, word: f"https://example.com/{word}"),
