@@ -21,11 +21,13 @@ def explain(observation: Observation) -> list[Explanation]:
     return explain_phase(observation)
 
 
-def worked_answer(observation: Observation, *, safe: bool = True) -> str:
+def worked_answer(observation: Observation, *, safe: bool = True, short: bool = False) -> str:
     """A reply that earns 1: a line for each comparison, and then the JSON action.
 
     Args:
         safe: False leaves out the lines of the candidates that are not in the answer.
+        short: Write a candidate's two halves in place of its reason, where it has them. A reason's
+            wording gives the verdict away early, so a small model has to judge before it compares.
 
     Raises:
         ValueError: The observation is not of a single-turn episode, or has no explanations.
@@ -33,7 +35,11 @@ def worked_answer(observation: Observation, *, safe: bool = True) -> str:
     if observation.get("mode") != "single_turn":
         raise ValueError("A worked answer is the reply to a single-turn episode.")
     shown = (each for each in explain(observation) if safe or each.in_answer)
-    lines = [f"{each.name}: {each.reason} -> {each.verdict}" for each in shown]
+    lines = [f"{each.name}: {_comparison(each, short)} -> {each.verdict}" for each in shown]
     reply = "\n".join([*lines, format_action(oracle(observation))])
     # A user's document may hold the tags that hide a reply's reasoning from the parser.
     return reply.replace("think>", r"think\u003e")
+
+
+def _comparison(each: Explanation, short: bool) -> str:
+    return "takes {}, gets {}".format(*each.halves) if short and each.halves else each.reason

@@ -48,10 +48,16 @@ class Curriculum:
     Args:
         tasks: By default, all that have a single-turn form.
         start: The level at which each task begins.
+        highest: The level above which no task goes, such as the last whose prompts fit in memory.
     """
 
     def __init__(
-        self, tasks: Sequence[str] | None = None, *, start: int = 1, seed: int = 0
+        self,
+        tasks: Sequence[str] | None = None,
+        *,
+        start: int = 1,
+        highest: int = _HIGHEST,
+        seed: int = 0,
     ) -> None:
         known = catalogue.tasks()
         leveled = [name for name in known if catalogue.family_of(name).generated]
@@ -60,6 +66,9 @@ class Curriculum:
             raise ValueError(f"tasks must be a list of some of these: {', '.join(leveled)}.")
         if start not in DIFFICULTIES:
             raise ValueError(f"start must be a level from {_LOWEST} to {_HIGHEST}.")
+        if highest not in DIFFICULTIES or highest < start:
+            raise ValueError(f"highest must be a level from {start} to {_HIGHEST}.")
+        self._highest = highest
         self._state = _State(seed=seed, tasks=dict.fromkeys(names, _Standing(position=start)))
 
     @property
@@ -97,7 +106,7 @@ class Curriculum:
         varies, position = min(rewards) < max(rewards), before.position
         # A group speaks only for the levels next to its own, or a large batch would overshoot.
         if not varies and rewards[0] > _WELL:
-            position = max(position, min(position + _STEP, level + 1, _HIGHEST))
+            position = max(position, min(position + _STEP, level + 1, self._highest))
         elif not varies:
             position = min(position, max(position - _STEP, level - 1, _LOWEST))
         varied = before.varied + _NEWEST_GROUP * (bool(varies) - before.varied)

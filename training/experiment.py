@@ -1,73 +1,91 @@
-"""The stages of a run: which are finished, and how each is scored."""
+"""A training folder: which stages are finished, and under which settings each was begun."""
 
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from ..agents.errors import RunError
-from ..agents.evaluation import transcripts
-from ..agents.evaluation.baselines import play_baselines
-from ..agents.evaluation.details import by_task
-from ..agents.evaluation.files import RUNS_FOLDER, replace_keeping_copy
-from ..agents.evaluation.records import EpisodeRecord
-from ..agents.evaluation.scores import Scores
+from ..agents.evaluation.files import RUNS_FOLDER
 from ..server.core.options import SCENARIO_VERSION
-from .settings import Settings
+from .checkpoints import is_trained, last_checkpoint
+from .settings import Settings, read_settings
 
-LOG_NAME = "training_log.jsonl"
-
-_MODEL = {"base_model", "dtype", "load_in_4bit", "use_unsloth", "lora_rank"}
-_DATA = {"train_tasks", "train_difficulty", "train_seed", "instructions"}
+_FORMAT = 2
+_MODEL = {"base_model", "dtype", "load_in_4bit", "use_unsloth", "lora_rank", "initial_adapter"}
+_DATA = {"train_tasks", "train_mode", "train_difficulty", "train_seed", "instructions"}
 _WARM = {*_MODEL, *_DATA, "warm_examples", "warm_learning_rate"}
 _GRPO = {"max_steps", "prompts_per_step", "num_generations", "learning_rate", "tool_calls"}
 # The settings that each stage's weights depend on.
-_SETTINGS_OF_STAGE = {"warm": _WARM, "grpo": {*_WARM, *_GRPO, "max_completion_tokens"}}
+_SETTINGS_OF_STAGE = {
+    "warm": _WARM,
+    "grpo": {*_WARM, *_GRPO, "max_completion_tokens", "max_difficulty"},
+    "longer_warm": {*_WARM, "control_examples"},
+}
+# What every run of format 1 did, without recording it.
+_IN_FORMAT_1 = {"train_mode": "guided", "initial_adapter": None, "max_difficulty": 1}
+
+
+def settings_for(preset: str) -> Settings:
+    """A folder of format 1 keeps the settings that it was begun with, as its preset is gone."""
+    settings = read_settings(preset)
+    kept: dict[str, object] = {}
+    for stage in ("warm", "grpo"):
+        if _is_begun(folder := settings.output_dir / stage):
+            saved = _read_record(folder)
+            if saved["format_version"] == 1:
+                kept |= {key: saved[key] for key in saved.keys() & Settings.model_fields.keys()}
+    if not kept:
+        return settings
+    print(f"{settings.output_dir} goes on with the settings that it holds.", file=sys.stderr)
+    return read_settings(preset, **kept)
+
+
+def recorded(settings: Settings, stage: str) -> dict[str, object]:
+    decided = settings.model_copy(update={"train_mode": settings.mode})
+    return decided.model_dump(mode="json", include=_SETTINGS_OF_STAGE[stage])
 
 
 def run_stage(settings: Settings, stage: str, run: Callable[[Settings], None]) -> None:
     """Run or resume the stage. A folder that was begun under other settings is refused."""
     folder = settings.output_dir / stage
-    record = folder / "settings.json"
-    wanted = settings.model_dump(mode="json", include=_SETTINGS_OF_STAGE[stage])
-    versions = {"scenario_version": SCENARIO_VERSION}
-    if any(folder.glob("checkpoint-*")) or is_trained(folder):
-        saved = _check_same(record, wanted)
-        if is_trained(folder):
-            return
-        # Weights do not depend on what a seed means, so a stage goes on with today's scenarios.
-        begun = saved.get("begun_on_scenario_version", saved.get("scenario_version"))
-        if isinstance(begun, int) and begun != SCENARIO_VERSION:
-            versions["begun_on_scenario_version"] = begun
-            print(
-                f"{folder} was begun on scenario version {begun}, and goes on with version "
-                f"{SCENARIO_VERSION}.",
-                file=sys.stderr,
+    if not _is_begun(folder):
+        versions = {"format_version": _FORMAT, "scenario_version": SCENARIO_VERSION}
+        folder.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(recorded(settings, stage) | versions, indent=2)
+        (folder / "settings.json").write_text(text + "\n", encoding="utf-8")
+    saved = _read_record(folder)
+    for key, value in recorded(settings, stage).items():
+        if saved.get(key) != value:
+            raise RunError(
+                f"{folder} was begun with {key.upper()}={saved.get(key)}, not {value}. Set another "
+                "OUTPUT_DIR. To train on from this stage's adapter, name it in INITIAL_ADAPTER."
             )
-    folder.mkdir(parents=True, exist_ok=True)
-    record.write_text(json.dumps(wanted | versions, indent=2) + "\n", encoding="utf-8")
+    if is_trained(folder):
+        return
+    # Weights do not depend on what a seed means, so a stage goes on with today's scenarios.
+    if (begun := saved.get("scenario_version")) != SCENARIO_VERSION:
+        print(
+            f"{folder} was begun on scenario version {begun}, and goes on with version "
+            f"{SCENARIO_VERSION}.",
+            file=sys.stderr,
+        )
     run(settings)
 
 
-def is_trained(folder: Path) -> bool:
-    return (folder / "adapter_model.safetensors").is_file()
+def _is_begun(folder: Path) -> bool:
+    return is_trained(folder) or last_checkpoint(folder) is not None
 
 
-def _check_same(record: Path, wanted: dict[str, object]) -> dict[str, object]:
-    advice = f"Set another OUTPUT_DIR, or delete {record.parent}."
+def _read_record(folder: Path) -> dict[str, object]:
+    record = folder / "settings.json"
     try:
         saved = dict(json.loads(record.read_text(encoding="utf-8-sig")))
     except (OSError, ValueError, TypeError) as error:
-        raise RunError(f"{record} cannot be read: {error}. {advice}") from None
-    for key, value in wanted.items():
-        if saved.get(key) != value:
-            raise RunError(
-                f"{record.parent} was begun with {key.upper()}={saved.get(key)}, not {value}. "
-                + advice
-            )
-    return saved
+        raise RunError(
+            f"{record} cannot be read: {error}. Set another OUTPUT_DIR, or delete {folder}."
+        ) from None
+    return saved if "format_version" in saved else {**_IN_FORMAT_1, **saved, "format_version": 1}
 
 
 def publisher(settings: Settings) -> Callable[[Path, str], object]:
@@ -87,68 +105,3 @@ def publisher(settings: Settings) -> Callable[[Path, str], object]:
         path_in_repo=place,
         ignore_patterns=["checkpoint-*", f"*{RUNS_FOLDER}/*"],
     )
-
-
-def evaluate_stages(settings: Settings) -> None:
-    """Fill the results folder with the scores of every stage and baseline, and the log."""
-    for stage in settings.stages:
-        evaluate_stage(settings, stage)
-    for name in (LOG_NAME, "settings.json"):
-        text = (settings.grpo_dir / name).read_text(encoding="utf-8")
-        replace_keeping_copy(settings.results / name, text)
-
-    folder = settings.results / "scores"
-    trained = Scores.read(folder / "grpo.json")
-    threshold = trained.settings["success_score_threshold"]
-    baselines = {
-        task: play_baselines(
-            [EpisodeRecord(one.problem) for one in group], settings.eval_max_actions, threshold
-        )
-        for task, group in by_task(trained.details).items()
-    }
-    shared = {"max_actions": settings.eval_max_actions, "success_score_threshold": threshold}
-    oracle = [detail for one in baselines.values() for detail in one.oracle]
-    Scores.of("oracle", shared, oracle).write(folder / "oracle.json")
-    lazy = [detail for one in baselines.values() for detail in one.lazy]
-    names = {task: one.lazy_name for task, one in baselines.items()}
-    Scores.of("no-reasoning", {**shared, "policies": names}, lazy).write(folder / "lazy.json")
-
-
-def evaluate_stage(settings: Settings, stage: str) -> None:
-    """Run `inference.py`, in a process of its own so that each model gives its memory back."""
-    transcript = settings.output_dir / f"{stage}.transcript.jsonl"
-    options = {
-        "local-model": settings.base_model,
-        "adapter": None if stage == "base" else settings.output_dir / stage,
-        "tasks": ",".join(settings.eval_tasks),
-        "seeds": settings.eval_seeds,
-        "difficulty": settings.train_difficulty,
-        "split": settings.eval_split,
-        "max-actions": settings.eval_max_actions,
-        # A base model may never stop, however much room it gets. So every stage is scored under
-        # the limit that training uses, and a reply that overruns it is charged as malformed.
-        "cut-off": "malformed",
-        "concurrency": settings.eval_batch_size,
-        "transcript": transcript,
-    }
-    variables = {
-        "TEMPERATURE": "0",
-        "MAX_TOKENS": str(settings.max_completion_tokens),
-        "DTYPE": settings.dtype,
-        "LOAD_IN_4BIT": str(settings.load_in_4bit),
-        "SCORES_OUT_PATH": str(settings.results / "scores" / f"{stage}.json"),
-        "ENV_BASE_URL": settings.env_url or "",
-        "LOCAL_IMAGE_NAME": "",
-    }
-    command = [sys.executable, "-m", "api_contract_validator.inference"]
-    # Stages are compared on one version's episodes. A run on another is kept, and not gone on with.
-    if transcript.is_file() and transcripts.read(transcript).scenario_version == SCENARIO_VERSION:
-        command.append("--resume")
-    command += [f"--{name}={value}" for name, value in options.items() if value is not None]
-    command += [
-        "--no-baselines",
-        "--instructions" if settings.instructions else "--no-instructions",
-    ]
-    finished = subprocess.run(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
-    if finished.returncode:
-        raise RunError(f"The evaluation of {stage} failed, for the reason above.")

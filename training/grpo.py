@@ -16,14 +16,16 @@ from trl import GRPOConfig, GRPOTrainer
 
 from ..agents.evaluation.sessions import environment_at, open_session
 from ..agents.policies.local_model import end_tokens
-from .experiment import LOG_NAME
-from .policy import last_checkpoint, load_policy, trainer_arguments
-from .reward import reward_function
+from .checkpoints import last_checkpoint
+from .curriculum import Curriculum
+from .policy import load_policy, trainer_arguments
+from .reward import guided_reward, single_turn_reward
 from .rollout_budget import rollout_budget
-from .settings import Settings
-from .shared_prompts import SharedPromptTrainer
-from .states import grpo_rows
+from .settings import LOG_NAME, Settings
+from .shared_prompts import SharedPromptCurriculumTrainer, SharedPromptTrainer
+from .states import guided_rows
 from .tool_environment import form_penalty, tool_rows, tools_class
+from .trl_curriculum import CurriculumTrainer
 
 _WATCHED_STEPS = 10
 _COLLAPSE_SHARE = 0.5
@@ -48,29 +50,46 @@ def grpo_trainer(settings: Settings) -> Iterator[Any]:
             offering = tools_class(task_name)
             return lambda: offering(connect())
 
-        warm = settings.warm_dir if settings.warm_examples else None
-        model, tokenizer = load_policy(settings, warm)
+        start = settings.warm_dir if settings.warm_examples else settings.initial_adapter
+        model, tokenizer = load_policy(settings, start)
+        common = {
+            "model": model,
+            "processing_class": tokenizer,
+            "callbacks": [_LogWriter(settings)],
+        }
+        ends, shared = end_tokens(model, tokenizer), settings.shares_prompts
         if settings.tool_calls:
-            rows: Any = tool_rows(settings)
+            rows = tool_rows(settings)
             budget = rollout_budget(settings, rows, connect(), partial(count_tokens, tokenizer))
             print(f"A rollout may take {budget} tokens (MAX_ROLLOUT_TOKENS).", file=sys.stderr)
-            source: dict[str, Any] = {
-                "environment_factory": {name: factory(name) for name in settings.train_tasks},
-                "reward_funcs": partial(form_penalty, max_tokens=budget),
-            }
+            yield GRPOTrainer(
+                **common,
+                args=grpo_config(settings, budget),
+                train_dataset=Dataset.from_list(rows),
+                environment_factory={name: factory(name) for name in settings.train_tasks},
+                reward_funcs=partial(form_penalty, max_tokens=budget),
+            )
+        elif settings.mode == "guided":
+            yield (SharedPromptTrainer if shared else GRPOTrainer)(
+                **common,
+                args=grpo_config(settings),
+                train_dataset=Dataset.from_list(guided_rows(settings)),
+                reward_funcs=guided_reward(connect(), ends),
+            )
         else:
-            budget = settings.max_completion_tokens
-            reward = reward_function(connect(), end_tokens(model, tokenizer))
-            rows, source = grpo_rows(settings), {"reward_funcs": reward}
-        trainer = SharedPromptTrainer if settings.shares_prompts else GRPOTrainer
-        yield trainer(
-            model=model,
-            processing_class=tokenizer,
-            args=grpo_config(settings, budget),
-            train_dataset=Dataset.from_list(rows),
-            callbacks=[_LogWriter(settings)],
-            **source,
-        )
+            yield (SharedPromptCurriculumTrainer if shared else CurriculumTrainer)(
+                **common,
+                args=grpo_config(settings),
+                curriculum=_curriculum(settings),
+                instructions=settings.instructions,
+                reward=single_turn_reward(connect(), ends),
+            )
+
+
+def _curriculum(settings: Settings) -> Curriculum:
+    start = settings.train_difficulty
+    highest = max(start, settings.max_difficulty)
+    return Curriculum(settings.train_tasks, start=start, highest=highest, seed=settings.train_seed)
 
 
 def count_tokens(tokenizer: Any, messages: Sequence[Mapping[str, Any]]) -> int:

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import TrainingArguments, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
 from ..agents.policies.local_model import choose_dtype, load_model, load_tokenizer
+from .attention import use_cpu_attention
 from .settings import Settings
 
 _UNSLOTH_CONTEXT = 16_384
@@ -28,8 +28,7 @@ def load_policy(settings: Settings, adapter: Path | None = None) -> tuple[Any, A
         return _load_with_unsloth(settings)
     model = load_model(settings.base_model, settings.dtype, in_4bit=settings.load_in_4bit)
     if model.device.type == "cpu":
-        # There the fused kernel's backward pass is several times slower in bfloat16.
-        model.set_attn_implementation("eager")
+        use_cpu_attention(model)
     tokenizer = load_tokenizer(settings.base_model)
     if adapter is not None:
         return PeftModel.from_pretrained(model, adapter, is_trainable=True), tokenizer
@@ -64,11 +63,8 @@ def trainer_arguments(settings: Settings, folder: Path) -> dict[str, Any]:
         "fp16": dtype == torch.float16,
         _CHECKPOINTING: not on_cpu,
         "warmup_steps": 0.05,
+        "adam_beta2": 0.99,  # A run is a few hundred steps, and its gradients shrink quickly.
         "save_steps": settings.save_steps,
         "save_total_limit": 2,
         "report_to": "wandb" if os.environ.get("WANDB_API_KEY") else "none",
     }
-
-
-def last_checkpoint(folder: Path) -> str | None:
-    return get_last_checkpoint(folder) if folder.is_dir() else None

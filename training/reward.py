@@ -1,18 +1,22 @@
-"""How a completion is ranked: by the return of playing it and then DONE."""
+"""What a completion earns: the return of playing it, and then playing flawlessly to the end.
+
+In a single turn that is the episode's reward. In a guided episode DONE forfeits all that is left,
+while a wrong guess costs only its penalty, so stopping never pays.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import IntEnum
 from functools import cache, partial
 from statistics import fmean
 from typing import Any
 
 from ..actions import Done
-from ..agents.evaluation.records import signals_of
+from ..agents.evaluation.records import Problem, signals_of
 from ..agents.evaluation.sessions import Session
-from ..agents.oracle import DONE
+from ..agents.oracle import oracle
 from ..agents.prompt import Message, Observation
 from ..agents.reply import parse_reply
 from ..server import catalogue, rubric
@@ -40,8 +44,13 @@ class Outcome:
     gave_up: bool = False  # DONE, with something still to find or fix
 
 
+def state_text(problem: Problem, actions: Sequence[Mapping[str, Any]] = ()) -> str:
+    """It is JSON text, because a dataset would merge the keys of different actions."""
+    return json.dumps({"options": asdict(problem), "actions": actions})
+
+
 def play_out(session: Session, state: str, reply: str) -> Outcome:
-    """Bring the session to the state, play the reply, and end the episode."""
+    """Bring the session to the state, play the reply, and let the oracle finish."""
     played = json.loads(state)
     before = session.reset(played["options"])
     for earlier in played["actions"]:
@@ -50,7 +59,7 @@ def play_out(session: Session, state: str, reply: str) -> Outcome:
     action = parse_reply(reply, before["phase"])
     seen = [session.step(action or {})]
     while not seen[-1]["done"]:
-        seen.append(session.step(DONE))
+        seen.append(session.step(oracle(seen[-1])))
 
     if action is None:
         form = Form.UNPARSED
@@ -117,12 +126,8 @@ def _log_outcomes(outcomes: Sequence[Outcome], log_metric: LogMetric) -> None:
         log_metric(f"signals/{name}", fmean(o.signals.get(name, 0.0) for o in outcomes))
 
 
-def reward_function(session: Session, end_tokens: Collection[int]) -> Callable[..., list[float]]:
-    """For `GRPOTrainer`. An `EnvironmentFailure` passes through, and stops the training.
-
-    A reply whose last token is not one of `end_tokens` was cut off. As in evaluation, it counts
-    as holding no action.
-    """
+def guided_reward(session: Session, end_tokens: Collection[int]) -> Callable[..., list[float]]:
+    """For `GRPOTrainer`. An `EnvironmentFailure` passes through, and stops the training."""
 
     def environment(
         completions: Sequence[list[Message]],
@@ -131,11 +136,46 @@ def reward_function(session: Session, end_tokens: Collection[int]) -> Callable[.
         log_metric: LogMetric,
         **_: Any,
     ) -> list[float]:
-        play = cache(partial(play_out, session))
-        replies = [
-            (completion[-1].get("content") or "") if tokens[-1] in end_tokens else ""
-            for completion, tokens in zip(completions, completion_ids, strict=True)
-        ]
-        return rank_and_log(state, list(map(play, state, replies)), log_metric)
+        replies = _finished(completions, completion_ids, end_tokens)
+        return rank_and_log(state, _play_all(session, state, replies), log_metric)
 
     return environment
+
+
+def single_turn_reward(session: Session, end_tokens: Collection[int]) -> Callable[..., list[float]]:
+    """The environment's own reward. It needs no ranking by form, as garbage never beats a miss."""
+
+    def environment(
+        completions: Sequence[list[Message]],
+        completion_ids: Sequence[Sequence[int]],
+        log_metric: LogMetric,
+        **columns: Any,
+    ) -> list[float]:
+        rows = zip(*(columns[key] for key in ("task_name", "seed", "difficulty")), strict=True)
+        problems = [
+            Problem(task, seed, level, "train", "single_turn") for task, seed, level in rows
+        ]
+        states = [state_text(problem) for problem in problems]
+        outcomes = _play_all(session, states, _finished(completions, completion_ids, end_tokens))
+        rewards = [outcome.total for outcome in outcomes]
+        _log_outcomes(outcomes, log_metric)
+        _log_variance(problems, rewards, log_metric)
+        for problem, reward in zip(problems, rewards, strict=True):
+            log_metric(f"return/{problem.task_name}", reward)  # TRL logs the step's mean
+        return rewards
+
+    return environment
+
+
+def _finished(
+    completions: Sequence[list[Message]], ids: Sequence[Sequence[int]], end_tokens: Collection[int]
+) -> list[str]:
+    """As in evaluation, a reply that was cut off counts as holding no action."""
+    return [
+        (completion[-1].get("content") or "") if tokens[-1] in end_tokens else ""
+        for completion, tokens in zip(completions, ids, strict=True)
+    ]
+
+
+def _play_all(session: Session, states: Sequence[str], replies: Sequence[str]) -> list[Outcome]:
+    return list(map(cache(partial(play_out, session)), states, replies))

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import (
     BaseModel,
     ConfigDict,
+    DirectoryPath,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -15,6 +16,10 @@ from pydantic import (
 )
 
 from ..agents.evaluation.config import EnvironmentSettings, TaskNames, task_names
+from ..server import catalogue
+from ..server.core.options import Mode
+
+LOG_NAME = "training_log.jsonl"
 
 
 class Settings(BaseModel):
@@ -26,13 +31,10 @@ class Settings(BaseModel):
     output_dir: Path = Path("outputs/cpu")
     env_url: str | None = None
 
-    train_tasks: TaskNames = (
-        "find_type_mismatches",
-        "detect_breaking_changes",
-        "validate_cross_field_constraints",
-        "trace_downstream_blast_radius",
-    )
+    train_tasks: TaskNames = ("find_type_mismatches", "trace_downstream_blast_radius")
+    train_mode: Mode | None = None  # by default a single turn, if every task has one
     train_difficulty: int = Field(default=1, ge=1, le=5)
+    max_difficulty: int = Field(default=1, ge=1, le=5)
     train_seed: NonNegativeInt = 0
     instructions: bool = False
 
@@ -40,39 +42,33 @@ class Settings(BaseModel):
     load_in_4bit: bool = False
     use_unsloth: bool = False
     lora_rank: PositiveInt = 16
+    initial_adapter: DirectoryPath | None = None
 
-    warm_examples: NonNegativeInt = 300
-    warm_learning_rate: PositiveFloat = 8e-4
+    warm_examples: NonNegativeInt = 480
+    warm_learning_rate: PositiveFloat = 1e-3
 
-    max_steps: PositiveInt = 120
-    prompts_per_step: PositiveInt = 4
-    num_generations: int = Field(default=8, ge=2)
-    learning_rate: PositiveFloat = 2e-4
-    max_completion_tokens: PositiveInt = 56
+    max_steps: PositiveInt = 60
+    prompts_per_step: PositiveInt = 8
+    num_generations: int = Field(default=6, ge=2)
+    learning_rate: PositiveFloat = 2.5e-4
+    max_completion_tokens: PositiveInt = 200
     share_prompts: bool = True
     tool_calls: bool = False
     max_rollout_tokens: PositiveInt | None = None  # with tools. By default, sized from the tasks.
-    save_steps: PositiveInt = 10
+    save_steps: PositiveInt = 5
 
     push_to_hub: bool = False
     hub_model_id: str | None = None
 
     results_dir: Path | None = None
-    # Three of these are not trained on. The two fix tasks are left out, because this preset
-    # neither trains on fixes nor gives the model the instructions for them.
-    eval_tasks: TaskNames = (
-        "find_type_mismatches",
-        "validate_nested_objects",
-        "detect_breaking_changes",
-        "validate_response_schema",
-        "validate_cross_field_constraints",
-        "validate_auth_request",
-        "trace_downstream_blast_radius",
-    )
+    eval_tasks: TaskNames | None = None  # by default the trained ones
     eval_split: Literal["train", "eval"] = "eval"
-    eval_seeds: PositiveInt = 40
+    eval_seeds: PositiveInt = 200
     eval_max_actions: PositiveInt = 4
     eval_batch_size: PositiveInt = 24
+
+    control_examples: PositiveInt = 1800  # They take as long as the `cpu` preset's GRPO.
+    control_seeds: PositiveInt = 50
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -82,11 +78,34 @@ class Settings(BaseModel):
             raise ValueError("TOOL_CALLS needs WARM_EXAMPLES=0: the warm start teaches plain JSON")
         if self.use_unsloth and self.warm_examples:
             raise ValueError("USE_UNSLOTH needs WARM_EXAMPLES=0")
+        if self.use_unsloth and self.initial_adapter:
+            raise ValueError("USE_UNSLOTH makes its own adapter, so INITIAL_ADAPTER cannot be set")
+        if self.tool_calls and self.train_mode == "single_turn":
+            raise ValueError("TOOL_CALLS plays whole episodes, so TRAIN_MODE must be guided")
+        if self.train_mode == "single_turn" and (lacking := self._without_single_turn):
+            raise ValueError(f"{lacking[0]} has no single turn, so TRAIN_MODE must be guided")
         return self
 
     @property
+    def _without_single_turn(self) -> list[str]:
+        names = (*self.train_tasks, *self.scored_tasks)
+        return [name for name in names if not catalogue.tasks()[name].single_turn]
+
+    @property
+    def mode(self) -> Mode:
+        needs_steps = self.tool_calls or self._without_single_turn
+        return self.train_mode or ("guided" if needs_steps else "single_turn")
+
+    @property
+    def scored_tasks(self) -> tuple[str, ...]:
+        return self.eval_tasks or self.train_tasks
+
+    @property
     def stages(self) -> tuple[str, ...]:
-        return ("base", "warm", "grpo") if self.warm_examples else ("base", "grpo")
+        """Those that are scored. Without instructions, a base model cannot know the format."""
+        if not self.warm_examples:
+            return ("base", "grpo")
+        return ("base", "warm", "grpo") if self.instructions else ("warm", "grpo")
 
     @property
     def shares_prompts(self) -> bool:
@@ -112,11 +131,20 @@ class Settings(BaseModel):
 
 PRESETS: Mapping[str, Settings] = {
     "cpu": Settings(),
+    "small": Settings(
+        output_dir=Path("outputs/small"),
+        train_tasks=("trace_downstream_blast_radius",),
+        warm_examples=200,
+        max_steps=20,
+        max_completion_tokens=160,
+        eval_seeds=100,
+    ),
     "gpu": Settings(
         base_model="Qwen/Qwen2.5-7B-Instruct",
         output_dir=Path("outputs/gpu"),
         train_tasks=task_names("contract"),
         train_difficulty=2,
+        max_difficulty=3,
         instructions=True,
         load_in_4bit=True,
         warm_examples=0,
@@ -125,10 +153,9 @@ PRESETS: Mapping[str, Settings] = {
         prompts_per_step=2,
         num_generations=4,
         learning_rate=2e-5,
-        max_completion_tokens=384,
+        max_completion_tokens=1024,
         share_prompts=False,
         save_steps=25,
-        eval_tasks=task_names("contract"),
         eval_seeds=25,
         eval_max_actions=12,
         eval_batch_size=8,
@@ -140,6 +167,6 @@ class _SettingsFromEnvironment(EnvironmentSettings, Settings):
     model_config = EnvironmentSettings.model_config
 
 
-def read_settings(preset: str) -> Settings:
-    """The preset, with each field overridden by the variable of its name in capitals."""
-    return _SettingsFromEnvironment.read(**dict(PRESETS[preset]))
+def read_settings(preset: str, **defaults: object) -> Settings:
+    """The preset, overridden by `defaults`, and then by the variables of its names in capitals."""
+    return _SettingsFromEnvironment.read(**dict(PRESETS[preset]) | defaults)

@@ -1,52 +1,59 @@
-"""TRL's `GRPOTrainer`, with the tokens that a group shares computed once. See `token_tree`.
+"""TRL's trainers, with the tokens that a group shares computed once. See `token_tree`.
 
-It replaces two private methods, so a test compares its gradient with the stock trainer's.
+They use TRL's public hooks, `rollout_func` and `compute_loss`. A test compares the gradient with
+the stock trainer's.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from trl import GRPOTrainer
 
+from ..agents.policies.local_model import end_tokens
+from ..agents.prompt import Message
 from . import token_tree
+from .trl_curriculum import CurriculumTrainer
 
 
 class SharedPromptTrainer(GRPOTrainer):
-    """For one device, at temperature 1, with no KL term and no tools."""
+    """For one device, one update a batch, temperature 1, the `dapo` loss, no KL and no tools."""
 
-    def _generate_single_turn(self, prompt_ids: Any, *_: Any, **__: Any) -> Any:
-        completions = token_tree.sample(
-            self.model,
-            prompt_ids,
-            max_tokens=self.max_completion_length,
-            endings=self.eos_token_ids,
-        )
-        return completions, None, None
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments, rollout_func=_sample)
 
-    def _compute_loss(self, model: Any, inputs: Any) -> Any:
-        """A completion without advantage has no gradient, so it is not run through the model."""
-        keep = inputs["advantages"] != 0
-        keep[0] |= not keep.any()  # the loss still needs a graph
-        rows = {
-            key: value[keep] if torch.is_tensor(value) and value.shape[:1] == keep.shape else value
-            for key, value in inputs.items()
-        }
-        return super()._compute_loss(model, rows)
+    def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> Any:
+        """The replies come from the present weights, so the ratio is 1 and nothing is clipped."""
+        groups: dict[tuple[int, ...], list[tuple[list[int], float]]] = defaultdict(list)
+        for row, advantage in enumerate(inputs["advantages"].tolist()):
+            if advantage:  # The others have no gradient.
+                prompt, reply = (
+                    inputs[f"{part}_ids"][row][inputs[f"{part}_mask"][row].bool()].tolist()
+                    for part in ("prompt", "completion")
+                )
+                groups[tuple(prompt)].append((reply, advantage))
 
-    def _get_per_token_logps_and_entropies(
-        self, model: Any, input_ids: Any, attention_mask: Any, logits_to_keep: int, **_: Any
-    ) -> Any:
-        groups: dict[tuple[int, ...], dict[int, list[int]]] = defaultdict(dict)
-        for row, (ids, mask) in enumerate(zip(input_ids, attention_mask.bool(), strict=True)):
-            prompt = ids[:-logits_to_keep][mask[:-logits_to_keep]].tolist()
-            groups[tuple(prompt)][row] = ids[-logits_to_keep:][mask[-logits_to_keep:]].tolist()
+        # The trainer calls `backward` on what is returned, and its optimiser needs a gradient.
+        loss = 0 * next(weights for weights in model.parameters() if weights.requires_grad).sum()
+        for prompt, group in groups.items():
+            replies, advantages = zip(*group, strict=True)
+            weighted = token_tree.weighted_log_prob(model, prompt, replies, advantages)
+            part = -weighted / inputs["num_items_in_batch"]
+            # One group's activations at a time, so that memory does not grow with the batch.
+            self.accelerator.backward(part)
+            loss = loss + part.detach()
+        return loss
 
-        log_probs = torch.zeros(len(input_ids), logits_to_keep, device=input_ids.device)
-        entropies = torch.zeros_like(log_probs)
-        for prompt, completions in groups.items():
-            scored = token_tree.score(model, prompt, list(completions.values()))
-            for row, log_prob, entropy in zip(completions, *scored, strict=True):
-                log_probs[row, : len(log_prob)] = log_prob
-                entropies[row, : len(entropy)] = entropy
-        return log_probs, entropies, None
+
+class SharedPromptCurriculumTrainer(CurriculumTrainer, SharedPromptTrainer):
+    pass
+
+
+def _sample(prompts: Sequence[list[Message]], trainer: Any) -> dict[str, Any]:
+    model, tokenizer = trainer.model, trainer.processing_class
+    ids = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, return_dict=False)
+    completions = token_tree.sample(
+        model, ids, max_tokens=trainer.max_completion_length, endings=end_tokens(model, tokenizer)
+    )
+    return {"prompt_ids": ids, "completion_ids": completions, "logprobs": None}

@@ -1,6 +1,5 @@
 """The states that a model is trained on. All come from the `train` split."""
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
@@ -11,12 +10,13 @@ from typing import TypedDict
 from ..agents.evaluation.records import EpisodeRecord, Problem
 from ..agents.evaluation.runner import ActiveEpisode
 from ..agents.evaluation.sessions import LocalSession
+from ..agents.explain import worked_answer
 from ..agents.oracle import DONE, Action, oracle
 from ..agents.policies.lazy import LAZY_POLICIES
 from ..agents.policies.players import Choice, Situation
-from ..agents.prompt import Message, Observation
+from ..agents.prompt import Message, Observation, render_prompt
 from ..agents.reply import format_action
-from .reward import is_unfinished
+from .reward import is_unfinished, state_text
 from .settings import Settings
 
 # Each stage trains on a range of seeds of its own. None uses the first range, which is the one
@@ -39,8 +39,6 @@ class Example(TypedDict):
 
 
 class Row(TypedDict):
-    """`state` is JSON text, because a dataset would merge the keys of different actions."""
-
     prompt: list[Message]
     state: str
 
@@ -49,31 +47,39 @@ def problems(settings: Settings, stage: int) -> Iterator[Problem]:
     """An endless run of problems, which takes the tasks in turn."""
     first = (2 * settings.train_seed + stage) * _SEEDS_PER_STAGE
     for seed, task in zip(count(first), cycle(settings.train_tasks)):
-        yield Problem(task, seed, settings.train_difficulty, "train")
+        yield Problem(task, seed, settings.train_difficulty, "train", settings.mode)
 
 
-def oracle_examples(settings: Settings) -> list[Example]:
-    """The oracle's move, in one state of each episode.
+def warm_examples(settings: Settings, start: int, stop: int) -> list[Example]:
+    """One example from each of those episodes of the warm start's run of problems."""
+    make = _worked_example if settings.mode == "single_turn" else _oracle_example
+    return [make(one, settings) for one in islice(problems(settings, stage=1), start, stop)]
+
+
+def _worked_example(problem: Problem, settings: Settings) -> Example:
+    observation = LocalSession().reset(asdict(problem))
+    prompt = render_prompt(observation, instructions=settings.instructions)
+    return {"prompt": prompt, "reply": worked_answer(observation, short=True)}
+
+
+def _oracle_example(problem: Problem, settings: Settings) -> Example:
+    """The oracle's move, in one state of a guided episode.
 
     Shown only flawless play, a model learns to send DONE after any first move. GRPO then never
     samples a second try, and cannot reward one.
     """
-    examples: list[Example] = []
-    for problem in islice(problems(settings, stage=1), settings.warm_examples):
-        state = _draw_state(problem)
-        reply = format_action(oracle(state.observation))
-        examples.append({"prompt": _prompt(state, settings), "reply": reply})
-    return examples
+    state = _draw_state(problem)
+    return {"prompt": _prompt(state, settings), "reply": format_action(oracle(state.observation))}
 
 
-def grpo_rows(settings: Settings) -> list[Row]:
+def guided_rows(settings: Settings) -> list[Row]:
     """One state from each episode."""
     rows: list[Row] = []
     size = settings.max_steps * settings.prompts_per_step
     for problem in islice(problems(settings, stage=2), size):
         state = _draw_state(problem)
-        played = {"options": asdict(problem), "actions": [e.action for e in state.history]}
-        rows.append({"prompt": _prompt(state, settings), "state": json.dumps(played)})
+        played = state_text(problem, [exchange.action for exchange in state.history])
+        rows.append({"prompt": _prompt(state, settings), "state": played})
     return rows
 
 

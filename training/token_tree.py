@@ -45,17 +45,16 @@ class TokenTree:
         mask = torch.full((len(lineages), len(self)), -torch.inf, dtype=model.dtype)
         for row, lineage in zip(mask, lineages, strict=True):
             row[lineage] = 0
-        wanted, rows = torch.tensor(nodes, device=model.device).unique(return_inverse=True)
         output = model(
             input_ids=torch.tensor([self._tokens[first:]], device=model.device),
             position_ids=torch.tensor([[len(x) - 1 for x in lineages]], device=model.device),
             attention_mask=mask[None, None].to(model.device),
-            logits_to_keep=wanted - first,
+            logits_to_keep=torch.tensor(nodes, device=model.device) - first,
             use_cache=cache is not None,
             cache=cache,
         )
         logits: torch.Tensor = output.logits[0].float()
-        return logits[rows]
+        return logits
 
 
 @torch.no_grad()
@@ -68,10 +67,12 @@ def sample(
     # A tip must be computed in the pass that asks for it, so each pass adds a level to every path.
     tips = {row: tree.add(prompt)[-1] for row, prompt in enumerate(prompts)}
     for _ in range(max_tokens):
-        totals = tree.logits(model, list(tips.values()), cache).softmax(-1).cumsum(-1)
-        # Inverse transform: `multinomial` would draw a number for every word of the vocabulary.
-        drawn = torch.searchsorted(totals, torch.rand_like(totals[:, :1]) * totals[:, -1:])
-        for row, token in zip(list(tips), drawn.flatten().tolist(), strict=True):
+        nodes = list(dict.fromkeys(tips.values()))
+        cumulative = tree.logits(model, nodes, cache).softmax(-1).cumsum(-1)
+        totals = dict(zip(nodes, cumulative, strict=True))
+        for row, tip in list(tips.items()):
+            # Inverse transform: `multinomial` would draw a number for every word of the vocabulary.
+            token = int(torch.searchsorted(totals[tip], torch.rand(()).item() * totals[tip][-1]))
             completions[row].append(token)
             if token in endings:
                 del tips[row]
@@ -82,17 +83,18 @@ def sample(
     return completions
 
 
-def score(
-    model: Any, prompt: Sequence[int], completions: Sequence[Sequence[int]]
-) -> tuple[Sequence[torch.Tensor], Sequence[torch.Tensor]]:
-    """For each completion, its tokens' log-probabilities, and the entropy at each of them."""
+def weighted_log_prob(
+    model: Any,
+    prompt: Sequence[int],
+    completions: Sequence[Sequence[int]],
+    weights: Sequence[float],
+) -> torch.Tensor:
+    """The sum of each completion's log-probability times its weight."""
     tree = TokenTree()
     tip = tree.add(prompt)[-1]
     nodes = [node for tokens in completions for node in (tip, *tree.add(tokens[:-1], tip))]
     distinct, rows = torch.tensor(nodes, device=model.device).unique(return_inverse=True)
     log_probs = tree.logits(model, distinct.tolist()).log_softmax(-1)
-    with torch.no_grad():
-        entropies = -(log_probs.exp() * log_probs).sum(-1)
     chosen = [token for tokens in completions for token in tokens]
-    lengths = [len(tokens) for tokens in completions]
-    return log_probs[rows, chosen].split(lengths), entropies[rows].split(lengths)
+    each = [weight for tokens, weight in zip(completions, weights, strict=True) for _ in tokens]
+    return (log_probs[rows, chosen] * torch.tensor(each, device=model.device)).sum()

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,10 +10,12 @@ from typing import Any
 from accelerate.utils import gather_object
 from datasets import IterableDataset
 from transformers import TrainerCallback
-from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR, get_last_checkpoint
+from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 from trl import GRPOConfig, GRPOTrainer
 
+from ..contracts.model import Json
 from ..export.rows import Row, make_row
+from .checkpoints import last_checkpoint
 from .curriculum import Curriculum
 from .trl_reward import contract_reward
 
@@ -26,6 +28,7 @@ class CurriculumTrainer(GRPOTrainer):
     Args:
         args: It needs `max_steps`, since the problems never run out.
         instructions: Whether prompts hold the task's description.
+        reward: A reward function for TRL, which pays from 0 to 1.
     """
 
     def __init__(
@@ -35,16 +38,23 @@ class CurriculumTrainer(GRPOTrainer):
         curriculum: Curriculum,
         *,
         instructions: bool = True,
+        reward: Callable[..., list[float]] = contract_reward,
         **others: Any,
     ) -> None:
+        # TRL fetches problems ahead of the step that plays them. A resumed run plays these first.
+        waiting: list[dict[str, Json]] = []
+
         def rows() -> Iterator[Row]:
+            for problem in list(waiting):
+                yield make_row(problem, instructions=instructions)
             while True:
-                yield make_row(curriculum.next(), instructions=instructions)
+                waiting.append(curriculum.next())
+                yield make_row(waiting[-1], instructions=instructions)
 
         # Shuffling would draw a thousand problems ahead, and skipping would draw a resumed run's
         # earlier ones again.
         args.shuffle_dataset, args.ignore_data_skip = False, True
-        self.curriculum = curriculum
+        self.curriculum, self._waiting, self._reward = curriculum, waiting, reward
         super().__init__(
             model=model,
             args=args,
@@ -52,18 +62,20 @@ class CurriculumTrainer(GRPOTrainer):
             reward_funcs=self.contract_reward,
             **others,
         )
-        self.add_callback(_SaveCurriculum(curriculum))
+        self.add_callback(_SaveCurriculum(curriculum, waiting))
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **others: Any) -> Any:
         folder = resume_from_checkpoint
         if folder is True:
-            folder = get_last_checkpoint(self.args.output_dir)
-        if folder and (saved := Path(folder, STATE_NAME)).is_file():
-            self.curriculum.load_state_dict(json.loads(saved.read_text()))
-        return super().train(resume_from_checkpoint, **others)
+            folder = last_checkpoint(Path(self.args.output_dir))
+        if folder and (path := Path(folder, STATE_NAME)).is_file():
+            saved = json.loads(path.read_text())
+            self.curriculum.load_state_dict(saved["curriculum"])
+            self._waiting[:] = saved["waiting"]
+        return super().train(folder or resume_from_checkpoint, **others)
 
-    def contract_reward(self, log_metric: Any, **columns: Any) -> list[float]:
-        rewards = contract_reward(**columns)
+    def contract_reward(self, **columns: Any) -> list[float]:
+        rewards = self._reward(**columns)
         if not self.model.training:
             return rewards
         problems = zip(columns["task_name"], columns["difficulty"], columns["seed"], strict=True)
@@ -73,15 +85,22 @@ class CurriculumTrainer(GRPOTrainer):
             groups[problem].append(reward)
         for (task, difficulty, _), group in groups.items():
             self.curriculum.update({"task_name": task, "difficulty": difficulty}, group)
-        log_metric("curriculum/level", fmean(self.curriculum.levels.values()))
+        del self._waiting[: len(groups)]
+        columns["log_metric"]("curriculum/level", fmean(self.curriculum.levels.values()))
         return rewards
 
 
 class _SaveCurriculum(TrainerCallback):
-    def __init__(self, curriculum: Curriculum) -> None:
-        self._curriculum = curriculum
+    """It writes before the trainer does, so that a finished checkpoint never lacks the file."""
 
-    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        if args.should_save:
+    def __init__(self, curriculum: Curriculum, waiting: list[dict[str, Json]]) -> None:
+        self._curriculum, self._waiting = curriculum, waiting
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if control.should_save and args.should_save:
             folder = Path(args.output_dir, f"{PREFIX_CHECKPOINT_DIR}-{state.global_step}")
-            (folder / STATE_NAME).write_text(json.dumps(self._curriculum.state_dict()))
+            folder.mkdir(parents=True, exist_ok=True)
+            saved = {"curriculum": self._curriculum.state_dict(), "waiting": self._waiting}
+            (folder / STATE_NAME).write_text(json.dumps(saved))
+
+    on_epoch_end = on_step_end

@@ -1,26 +1,43 @@
-"""Supervised training on the oracle's moves, for a model too small to find the format."""
+"""Supervised training on right answers, for a model too small to find the format."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 from peft.helpers import disable_input_dtype_casting
 from transformers import Trainer, TrainingArguments
 
-from .policy import last_checkpoint, load_policy, trainer_arguments
+from .checkpoints import last_checkpoint
+from .policy import load_policy, trainer_arguments
 from .settings import Settings
-from .states import Example, oracle_examples
+from .states import Example, warm_examples
 
-_EXAMPLES_PER_STEP = 4
+_EXAMPLES_PER_STEP = 2
+_DECAY = 0.25  # the share of the steps, at the end, over which the learning rate falls
 _NOT_SCORED = -100
 
 
 def warm_start(settings: Settings) -> None:
     """Leaves an adapter in `settings.warm_dir`."""
-    model, tokenizer = load_policy(settings)
+    examples = warm_examples(settings, 0, settings.warm_examples)
+    _imitate(settings, examples, settings.initial_adapter, settings.warm_dir)
+
+
+def longer_warm_start(settings: Settings) -> None:
+    """The control for GRPO: the same start, and new examples in place of rewards."""
+    seen = settings.warm_examples
+    examples = warm_examples(settings, seen, seen + settings.control_examples)
+    _imitate(settings, examples, settings.warm_dir, settings.output_dir / "longer_warm")
+
+
+def _imitate(settings: Settings, examples: list[Example], start: Path | None, folder: Path) -> None:
+    model, tokenizer = load_policy(settings, start)
     arguments = TrainingArguments(
-        **trainer_arguments(settings, settings.warm_dir),
+        **trainer_arguments(settings, folder),
         num_train_epochs=1,
         learning_rate=settings.warm_learning_rate,
+        lr_scheduler_type="warmup_stable_decay",
+        lr_scheduler_kwargs={"num_decay_steps": int(_DECAY * len(examples) / _EXAMPLES_PER_STEP)},
         per_device_train_batch_size=1,
         gradient_accumulation_steps=_EXAMPLES_PER_STEP,
         logging_steps=10,
@@ -30,10 +47,10 @@ def warm_start(settings: Settings) -> None:
         model,
         arguments,
         data_collator=lambda batch: encode(batch[0], tokenizer),
-        train_dataset=oracle_examples(settings),
+        train_dataset=examples,
     )
     with disable_input_dtype_casting(model, active=arguments.bf16):
-        trainer.train(resume_from_checkpoint=last_checkpoint(settings.warm_dir))
+        trainer.train(resume_from_checkpoint=last_checkpoint(folder))
     trainer.save_model()
 
 

@@ -1,16 +1,25 @@
 """The result of one finished episode."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
-from pydantic import BaseModel, FiniteFloat, computed_field
+from pydantic import BaseModel, Field, FiniteFloat, computed_field
 
 from ...server import catalogue
 from ...server.core.options import Mode
 from ...server.rubric import tidy
 from ..policies.players import Usage
 from .records import EpisodeRecord, Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Of a single-turn list of faults or consumers."""
+
+    right: int
+    wrong: int
+    faults: int  # how many there were to name
 
 
 class Detail(BaseModel, frozen=True):
@@ -33,6 +42,8 @@ class Detail(BaseModel, frozen=True):
     unparsed_replies: int = 0
     cut_off_replies: int = 0
     usage: Usage = Usage()
+    # Only a training run's evaluation counts it.
+    tally: Tally | None = Field(default=None, exclude_if=lambda tally: tally is None)
 
     @classmethod
     def of(cls, record: EpisodeRecord, threshold: float) -> Self:

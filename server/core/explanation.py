@@ -26,3 +26,5 @@ class Explanation:
     verdict: str
     reason: str  # one line, which compares the two halves and leaves the verdict unsaid
     marks: Mapping[str, Json] = field(default_factory=dict)  # what a page can point at
+    # What the candidate takes and what it gets, unjudged. None where it is not that simple.
+    halves: tuple[str, str] | None = None

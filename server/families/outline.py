@@ -59,12 +59,12 @@ def _members(holder: Schema, definitions: Definitions, prefix: str) -> Iterator[
         flat = flatten(schema, definitions)
         item = flatten(flat["items"], definitions) if "items" in flat else flat
         mark = "" if name in holder.get("required", ()) else "?"
-        text = _describe(flat) if item is flat else f"{_describe(flat)} of {_describe(item)}"
+        text = describe(flat) if item is flat else f"{describe(flat)} of {describe(item)}"
         yield f"{prefix}{name}{mark}: {text}"
         yield from _members(item, definitions, f"{prefix}{name}{'' if item is flat else '[]'}.")
 
 
-def _describe(flat: Schema) -> str:
+def describe(flat: Schema) -> str:
     rest = {key: value for key, value in flat.items() if key not in _UNSAID}
     words = [type_words(flat)]
     if "minimum" in rest and "maximum" in rest:
@@ -79,3 +79,11 @@ def type_words(schema: Schema) -> str:
     names = [listed] if isinstance(listed, str) else listed
     text = "|".join("null" if name is None else name for name in names)
     return f"one of {text}" if "enum" in schema else text
+
+
+def read_words(read: Mapping[str, Json]) -> str:
+    """What a consumer can handle. Its list of values does not decide about null: its type does."""
+    if not read.get("enum"):
+        return type_words({"type": read.get("type") or "any"})
+    takes_null = "null" in (read.get("type") or "null")
+    return type_words({"enum": list(dict.fromkeys([*read["enum"], *[None] * takes_null]))})

@@ -13,7 +13,7 @@ import pytest
 
 from api_contract_validator.actions import VIOLATION_TYPES
 from api_contract_validator.training.settings import Settings
-from api_contract_validator.training.states import oracle_examples
+from api_contract_validator.training.states import warm_examples
 
 
 def free_port():
@@ -70,7 +70,7 @@ def tiny_model(tmp_path_factory):
 
     def make(as_tool_calls=False):
         pieces = tokenizers.ByteLevelBPETokenizer()
-        examples = oracle_examples(Settings(warm_examples=4, instructions=True))
+        examples = warm_examples(Settings(instructions=True), 0, 4)
         text = [message["content"] for example in examples for message in example["prompt"]]
         special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
         pieces.train_from_iterator(text, 500, show_progress=False, special_tokens=special)
@@ -112,6 +112,7 @@ def tiny(tiny_model, tmp_path):
         base_model=tiny_model(),
         output_dir=tmp_path / "run",
         dtype="float32",
+        train_mode="guided",
         warm_examples=0,
         max_steps=2,
         prompts_per_step=2,

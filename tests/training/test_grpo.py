@@ -51,7 +51,7 @@ def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(
     parts = whole.model_copy(update={"output_dir": tiny.output_dir / "parts"})
     grpo.train_grpo(whole)
 
-    def fails_in_step_three(session, ends, real=grpo.reward_function):
+    def fails_in_step_three(session, ends, real=grpo.guided_reward):
         def environment(trainer_state, **columns):
             if trainer_state.global_step == 2:
                 raise EnvironmentFailure("lost")
@@ -60,7 +60,7 @@ def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(
         return environment
 
     with monkeypatch.context() as patch, pytest.raises(EnvironmentFailure):
-        patch.setattr(grpo, "reward_function", fails_in_step_three)
+        patch.setattr(grpo, "guided_reward", fails_in_step_three)
         grpo.train_grpo(parts)
     before = log(parts)
     grpo.train_grpo(parts)
@@ -186,12 +186,12 @@ def test_weights_and_biases_is_on_only_with_a_key(tiny, monkeypatch):
 def test_a_collapse_to_done_is_reported(tiny, monkeypatch, caplog):
     done = [{"role": "assistant", "content": '{"field_path": "DONE"}'}]
 
-    def gives_up(session, ends, real=grpo.reward_function):
+    def gives_up(session, ends, real=grpo.guided_reward):
         return lambda completions, completion_ids, **rest: real(session, ends)(
             [done] * len(completions), [ends] * len(completions), **rest
         )
 
-    monkeypatch.setattr(grpo, "reward_function", gives_up)
+    monkeypatch.setattr(grpo, "guided_reward", gives_up)
     settings = tiny.model_copy(update={"max_steps": 10, "prompts_per_step": 1, "save_steps": 10})
     grpo.train_grpo(settings)
     assert "of recent replies gave up" in caplog.text

@@ -16,7 +16,8 @@ from ....contracts.values import show
 from ...core.explanation import Explanation
 from ...core.family import Observation
 from ...service_graph.incident import Incident, release_of
-from ..outline import type_words
+from ..outline import read_words, type_words
+from .halves import halves_of
 
 # The feeds that a failure came through, from the consumer upstream, and the failure itself.
 _Chain = tuple[list[dict[str, str]], str, Failure]
@@ -57,7 +58,8 @@ def _affected(release: Release, consumer: Consumer) -> Explanation:
         "feeds": feeds,
         "calls": [_call_mark(origin, failure.call, call, failure.read)],
     }
-    return Explanation("consumer", consumer.name, True, "affected", reason, marks)
+    halves = halves_of(release, consumer)
+    return Explanation("consumer", consumer.name, True, "affected", reason, marks, halves)
 
 
 def _failure_words(failure: Failure, call: Call) -> str:
@@ -115,7 +117,8 @@ def _safe(release: Release, consumer: Consumer) -> Explanation:
             reasons.append(f"{feed.service} breaks, but still supplies {', '.join(feed.reads)}")
             feeds += [{"service": feed.service, "field": name} for name in feed.reads]
     marks = {"feeds": feeds, "calls": calls}
-    return Explanation("consumer", consumer.name, False, "safe", "; ".join(reasons), marks)
+    halves = halves_of(release, consumer)
+    return Explanation("consumer", consumer.name, False, "safe", "; ".join(reasons), marks, halves)
 
 
 def _survivals(
@@ -159,8 +162,7 @@ def _survivals(
 
 
 def _handles(read: Read) -> str:
-    declared = {"enum": read.enum} if read.enum else {"type": read.type or "any"}
-    return f"as {'optional ' * read.optional}{type_words(declared)}"
+    return f"as {'optional ' * read.optional}{read_words(dict(read))}"
 
 
 def _supplied(name: str, read: Read, in_v2: Callable[[FieldPath], Located]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ....contracts.model import Json
 from ...core.family import Observation
-from ..outline import compact, outline_versions, type_words
+from ..outline import compact, outline_versions, read_words
 
 
 def render_tracing(observation: Observation) -> str:
@@ -62,7 +62,7 @@ def _call(call: Mapping[str, Json]) -> Iterator[str]:
         yield f"sends {compact(call.get('sends'))}"
     for name, read in call.get("reads", {}).items():
         fallback = f" or else {read['fallback']}" if "fallback" in read else ""
-        yield f"reads {name}{'?' if read.get('optional') else ''}{fallback} as {type_words(read)}"
+        yield f"reads {name}{'?' if read.get('optional') else ''}{fallback} as {read_words(read)}"
     if "known_fields" in call:
         unread = [name for name in call["known_fields"] if name not in call.get("reads", {})]
         yield f"rejects other fields except {', '.join(unread)}"

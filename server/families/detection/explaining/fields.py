@@ -10,7 +10,7 @@ from .....contracts.values import show, type_of
 from ....core.explanation import Explanation
 from ....core.family import Observation
 from ....spec_generator.scenario import Finding
-from ...outline import type_words
+from ...outline import describe, type_words
 from ..keys import payload_key
 from ..places import ABSENT, Field, fields
 
@@ -82,7 +82,15 @@ def _explain(field: Field, finding: Finding | None) -> Explanation:
             reason = finding.description
     verdict = finding.violation_type if finding else "valid"
     marks = _marks(field.path, keyword if finding else None, schema)
-    return Explanation("field", format_path(field.path), bool(finding), verdict, reason, marks)
+    path = format_path(field.path)
+    return Explanation("field", path, bool(finding), verdict, reason, marks, _halves(field))
+
+
+def _halves(field: Field) -> tuple[str, str] | None:
+    if field.value is ABSENT or len(field.options) != 1:
+        return None
+    kind = "" if field.value is None else f"{type_of(field.value)} "
+    return describe(field.options[0]), kind + show(field.value, _LONGEST_VALUE)
 
 
 def _sentence(checks: list[_Check]) -> str:

@@ -1,0 +1,23 @@
+"""Which of a stage's files were written whole. A run may be killed while it saves."""
+
+import json
+from pathlib import Path
+
+
+def last_checkpoint(folder: Path) -> str | None:
+    whole = {step: str(path) for path in folder.glob("checkpoint-*") if (step := _step_of(path))}
+    return whole[max(whole)] if whole else None
+
+
+def _step_of(checkpoint: Path) -> int | None:
+    """The trainer writes its state after the weights, the optimiser and the random state."""
+    try:
+        return int(json.loads((checkpoint / "trainer_state.json").read_bytes())["global_step"])
+    except (OSError, ValueError):
+        return None
+
+
+def is_trained(folder: Path) -> bool:
+    """PEFT writes an adapter's configuration after its weights."""
+    config = folder / "adapter_config.json"
+    return config.is_file() and config.stat().st_size > 0
