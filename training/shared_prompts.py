@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from trl import GRPOTrainer
 
 from ..agents.policies.local_model import end_tokens

@@ -7,6 +7,7 @@ import pytest
 
 from api_contract_validator.agents.explain import explain, worked_answer
 from api_contract_validator.agents.policies.lazy.answers import working_patches
+from api_contract_validator.agents.prompt import render_scenario
 from api_contract_validator.agents.reply import parse_reply
 from api_contract_validator.contracts.paths import place
 from api_contract_validator.server import catalogue, referee
@@ -53,7 +54,8 @@ def check(episode):
         explained = {place(each.name) for each in found} | key.puzzle.by_place.keys()
         if seen["difficulty"] > 1:  # At level 1, a hint is filled up with other places.
             assert not [path for path in key.puzzle.hint_order() if place(path) not in explained]
-    assert referee.play(episode, parse_reply(worked_answer(seen))).reward == 1
+    for short in (False, True):
+        assert referee.play(episode, parse_reply(worked_answer(seen, short=short))).reward == 1
 
 
 @pytest.mark.parametrize("task", CONTRACT)
@@ -105,6 +107,33 @@ def test_a_field_is_compared_with_its_rule():
     }
     marks = {"path": ["count"], "keyword": "maximum", "schema": properties["count"]}
     assert found["count"].marks == marks
+
+
+def test_a_level_1_outline_shows_all_that_decides_a_consumers_verdict():
+    takes_null = set()
+    for seed in range(120):
+        seen = start("trace_downstream_blast_radius", seed, difficulty=1).observation()
+        lines = dict(line.split(": ", 1) for line in render_scenario(seen).splitlines()[-3:])
+        for each in explain(seen):
+            field, handled = lines[each.name].split(" as ")
+            shown = ["absent"] * field.endswith("?") + handled.removeprefix("one of ").split("|")
+            takes, gets = each.halves
+            assert takes.split("|") == shown
+            assert (gets not in shown) == each.in_answer
+            if handled.startswith("one of") and gets == "null":
+                takes_null.add(not each.in_answer)
+    assert takes_null == {True, False}
+
+
+def test_a_short_answer_gives_both_halves_before_it_judges():
+    spec = document({"type": "object", "properties": {"n": {"type": "integer", "maximum": 9}}})
+    seen = {
+        **start("find_type_mismatches", 0).observation(),
+        "api_spec": spec,
+        "payload": {"n": "4"},
+    }
+    line = worked_answer(seen, short=True).splitlines()[0]
+    assert line == 'n: takes integer maximum=9, gets string "4" -> type_mismatch'
 
 
 def test_a_rule_is_worked_through():

@@ -12,6 +12,9 @@ import httpx
 import pytest
 
 from api_contract_validator.actions import VIOLATION_TYPES
+from api_contract_validator.agents.oracle import oracle
+from api_contract_validator.server import catalogue
+from api_contract_validator.training.curriculum import Curriculum
 from api_contract_validator.training.settings import Settings
 from api_contract_validator.training.states import warm_examples
 
@@ -50,12 +53,24 @@ def dead_url():
         yield f"http://127.0.0.1:{holder.getsockname()[1]}"
 
 
+def first_answers():
+    """To the first problems of a single-turn run on tracing."""
+    curriculum = Curriculum(["trace_downstream_blast_radius"])
+    episodes = [catalogue.start({**curriculum.next(), "mode": "single_turn"}) for _ in range(8)]
+    return [oracle(episode.observation()) for episode in episodes]
+
+
 def whole_replies(as_tool_calls):
     # A group varies only if a reply both holds an action and ends, so actions must be common.
     numbers = range(40 if as_tool_calls else 200)
     reports = [{"field_path": f"f{n}", "violation_type": VIOLATION_TYPES[n % 5]} for n in numbers]
     if not as_tool_calls:
-        return [json.dumps(action) for action in [*reports, {"field_path": "DONE"}]]
+        actions = [*reports, {"field_path": "DONE"}]
+        # Many spellings of each answer, which the tokenizer takes for different tokens.
+        answers = [
+            json.dumps({**one, "reasoning": n}) for one in first_answers() for n in "abcdefgh"
+        ]
+        return [*map(json.dumps, actions), *answers]
     calls = [{"name": "report_violation", "arguments": report} for report in reports]
     return [f"<tool_call>\n{json.dumps(call)}\n</tool_call>" for call in calls]
 
@@ -121,3 +136,9 @@ def tiny(tiny_model, tmp_path):
         max_completion_tokens=8,
         save_steps=1,
     )
+
+
+@pytest.fixture
+def tiny_single_turn(tiny):
+    changes = {"train_mode": None, "train_tasks": ("trace_downstream_blast_radius",)}
+    return tiny.model_copy(update={**changes, "num_generations": 48})

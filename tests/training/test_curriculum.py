@@ -86,3 +86,12 @@ def test_unusable_settings_and_states_are_refused():
         Curriculum([A]).update({"task_name": B, "difficulty": 1}, [0, 1])
     with pytest.raises(ValueError, match="position"):
         Curriculum([A]).load_state_dict({"seed": 0, "tasks": {A: {"position": 9}}})
+
+
+def test_no_task_goes_above_the_highest_level():
+    curriculum = Curriculum(["find_type_mismatches"], highest=2)
+    for _ in range(40):
+        curriculum.update(curriculum.next(), [1, 1])
+    assert curriculum.levels == {"find_type_mismatches": 2}
+    with pytest.raises(ValueError, match="highest must be a level from 3"):
+        Curriculum(start=3, highest=2)

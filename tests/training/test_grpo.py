@@ -46,12 +46,18 @@ def test_two_steps_against_the_real_server_change_the_adapter(tiny, server_url):
         assert sum(signals) == pytest.approx(step["return"], abs=1e-5)
 
 
-def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(tiny, monkeypatch):
+@pytest.mark.parametrize(
+    ("fixture", "reward"), [("tiny", "guided_reward"), ("tiny_single_turn", "single_turn_reward")]
+)
+def test_a_run_that_is_stopped_resumes_to_the_same_weights(request, fixture, reward, monkeypatch):
+    tiny = request.getfixturevalue(fixture)
     whole = tiny.model_copy(update={"max_steps": 4, "output_dir": tiny.output_dir / "whole"})
     parts = whole.model_copy(update={"output_dir": tiny.output_dir / "parts"})
     grpo.train_grpo(whole)
+    assert weights(whole.grpo_dir).abs().max() > 0
+    real = getattr(grpo, reward)
 
-    def fails_in_step_three(session, ends, real=grpo.guided_reward):
+    def fails_in_step_three(session, ends):
         def environment(trainer_state, **columns):
             if trainer_state.global_step == 2:
                 raise EnvironmentFailure("lost")
@@ -60,13 +66,38 @@ def test_a_run_that_loses_its_environment_stops_and_resumes_to_the_same_weights(
         return environment
 
     with monkeypatch.context() as patch, pytest.raises(EnvironmentFailure):
-        patch.setattr(grpo, "guided_reward", fails_in_step_three)
+        patch.setattr(grpo, reward, fails_in_step_three)
         grpo.train_grpo(parts)
     before = log(parts)
-    grpo.train_grpo(parts)
-    assert log(parts)[:2] == before  # with their timings, so they were not played again
-    assert [step["return"] for step in log(parts)] == [step["return"] for step in log(whole)]
-    torch.testing.assert_close(weights(parts.grpo_dir), weights(whole.grpo_dir))
+    # As if it had been killed while it saved the next checkpoint.
+    (parts.grpo_dir / "checkpoint-3").mkdir()
+    (parts.grpo_dir / "checkpoint-3" / "trainer_state.json").write_text('{"global_st')
+    for _ in range(2):  # The second time, as if killed just before the adapter was saved.
+        grpo.train_grpo(parts)
+        assert log(parts)[:2] == before  # with their timings, so they were not played again
+        assert [step["return"] for step in log(parts)] == [step["return"] for step in log(whole)]
+        torch.testing.assert_close(weights(parts.grpo_dir), weights(whole.grpo_dir))
+
+
+def test_training_goes_on_from_an_initial_adapter(tiny):
+    grpo.train_grpo(tiny)
+    changes = {"initial_adapter": tiny.grpo_dir, "output_dir": tiny.output_dir / "further"}
+    further = tiny.model_copy(update={**changes, "learning_rate": 1e-5})
+    grpo.train_grpo(further)
+    moved = (weights(further.grpo_dir) - weights(tiny.grpo_dir)).abs().max()
+    assert 0 < moved < 1e-3 < weights(tiny.grpo_dir).abs().max()
+
+
+def test_the_cpus_attention_gives_transformers_own_logits(tiny):
+    model, _ = load_policy(tiny)
+    assert model.config._attn_implementation == "stacked_queries"
+    batch = {
+        "input_ids": torch.tensor([[5, 6, 7, 8], [0, 9, 6, 5]]),
+        "attention_mask": torch.tensor([[1, 1, 1, 1], [0, 1, 1, 1]]),
+    }
+    ours = model(**batch).logits[:, 1:]
+    model.set_attn_implementation("eager")
+    torch.testing.assert_close(ours, model(**batch).logits[:, 1:], atol=1e-5, rtol=1e-4)
 
 
 def test_sharing_prompts_gives_the_stock_trainers_gradient(tiny):
@@ -170,6 +201,7 @@ def test_the_gpu_preset_steps_in_four_bits_on_a_tiny_model(tiny, monkeypatch):
     pytest.importorskip("bitsandbytes", reason="needs the `gpu` extra")
     variables = {"BASE_MODEL": tiny.base_model, "OUTPUT_DIR": str(tiny.output_dir)}
     variables |= {"MAX_STEPS": "2", "MAX_COMPLETION_TOKENS": "8", "TRAIN_DIFFICULTY": "1"}
+    variables |= {"TRAIN_TASKS": "trace_downstream_blast_radius", "NUM_GENERATIONS": "48"}
     for name, value in (variables | {"DTYPE": "float32"}).items():
         monkeypatch.setenv(name, value)
     settings = read_settings("gpu")

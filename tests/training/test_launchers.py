@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from api_contract_validator.agents.evaluation.scores import Scores
 from api_contract_validator.training import run_in_hf_jobs as job
 from api_contract_validator.training.experiment import publisher
+from api_contract_validator.training.results import CheckName, read_checks, read_results
 from api_contract_validator.training.settings import Settings, read_settings
 
 ROOT = Path(__file__).parents[2]
@@ -30,6 +32,7 @@ def test_the_job_trains_evaluates_and_reports(tiny, variables, monkeypatch):
     variables.update({name.upper(): str(getattr(tiny, name)) for name in tiny.model_fields_set})
     variables.update(SOURCE=str(ROOT), PRESET="cpu", PUSH_TO_HUB="false", WARM_EXAMPLES="8")
     variables.update(EVAL_TASKS="validate_auth_request", EVAL_SEEDS="3", EVAL_MAX_ACTIONS="2")
+    variables.update(INSTRUCTIONS="true")
     monkeypatch.setattr(job, "install", lambda source, folder: sys.executable)
     with pytest.raises(SystemExit, match="0"):
         job.main()
@@ -37,9 +40,25 @@ def test_the_job_trains_evaluates_and_reports(tiny, variables, monkeypatch):
     runs = [Scores.read(tiny.results / "scores" / f"{s}.json") for s in ("base", "warm", "grpo")]
     assert len({run.settings["adapter_sha256"] for run in runs}) == 3
     assert all([detail.split for detail in run.details] == ["eval"] * 3 for run in runs)
-    assert "GRPO less warm start" in (tiny.results / "baseline_table.md").read_text()
+    assert "| Progress" in (tiny.results / "baseline_table.md").read_text()
     for plot in ("reward_curve.png", "before_after.png"):
         assert (tiny.results / plot).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_a_single_turn_run_is_scored_with_its_controls(tiny, variables, tmp_path):
+    from api_contract_validator.training import train
+
+    variables.update({name.upper(): str(getattr(tiny, name)) for name in tiny.model_fields_set})
+    variables.update(TRAIN_MODE="", WARM_EXAMPLES="4", CONTROL_EXAMPLES="4")
+    variables.update(EVAL_SEEDS="3", CONTROL_SEEDS="4", SPECS_DIR=str(ROOT / "examples"))
+    train.main(controls=True)
+
+    results = read_results(tiny.results)
+    assert list(results) == ["lazy", "warm", "grpo", "longer_warm", "oracle"]
+    assert all(one.tally.right == one.tally.faults for one in results["oracle"].details)
+    assert {check.name for check in read_checks(tiny.results)} == set(get_args(CheckName))
+    assert "| Precision" in (tiny.results / "baseline_table.md").read_text()
 
 
 @pytest.mark.parametrize(("given", "missing"), [({}, "SOURCE"), ({"SOURCE": "."}, "HUB_MODEL_ID")])

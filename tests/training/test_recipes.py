@@ -163,5 +163,6 @@ def test_the_curriculum_hears_each_group_and_is_resumed_with_the_checkpoint(mode
     assert train(2, None).levels == {TASK: 2 - 4 / 8}
     resumed = train(3, True)
     assert resumed.levels == {TASK: 2 - 6 / 8}
-    assert json.loads(Path("run/checkpoint-3/curriculum.json").read_text()) == resumed.state_dict()
-    assert resumed.state_dict()["drawn"] < 20
+    saved = json.loads(Path("run/checkpoint-3/curriculum.json").read_text())
+    assert saved["curriculum"] == resumed.state_dict()
+    assert saved["curriculum"]["drawn"] == 6 + len(saved["waiting"])

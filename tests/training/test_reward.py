@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import asdict
 
 import pytest
 
 from api_contract_validator.agents.errors import EnvironmentFailure, RunError
 from api_contract_validator.agents.evaluation.sessions import LocalSession
+from api_contract_validator.agents.explain import worked_answer
 from api_contract_validator.agents.oracle import oracle
 from api_contract_validator.agents.prompt import Exchange, render_prompt
-from api_contract_validator.training.experiment import run_stage
-from api_contract_validator.training.reward import Form, play_out, reward_function
+from api_contract_validator.training.reward import Form, guided_reward, play_out, single_turn_reward
 from api_contract_validator.training.settings import Settings, read_settings
-from api_contract_validator.training.states import grpo_rows, oracle_examples, problems
+from api_contract_validator.training.states import guided_rows, problems, warm_examples
 from api_contract_validator.training.tool_environment import ContractTools, form_penalty
 
 DETECTION = {"task_name": "find_type_mismatches", "seed": 5}
@@ -33,7 +34,7 @@ def rewards(states, actions, cut_off=()):
     completions = [[{"role": "assistant", "content": reply}] for reply in replies]
     metrics = {}
     tokens = [[7, 7 if index in cut_off else END] for index in range(len(replies))]
-    reward = reward_function(LocalSession(), [END])
+    reward = guided_reward(LocalSession(), [END])
     return reward(completions, tokens, states, metrics.__setitem__), metrics
 
 
@@ -46,17 +47,32 @@ def settings_with(monkeypatch, preset, variables):
 def test_an_action_in_a_cut_off_reply_earns_nothing():
     hit = oracle(LocalSession().reset(DETECTION))
     ranked, _ = rewards([state(DETECTION)] * 3, [hit, MISS, hit], cut_off=[2])
-    assert ranked == pytest.approx([1.125, -0.3, -0.5])
+    assert ranked == pytest.approx([4.5, 4.2, 4.0])
 
 
-def test_a_hit_beats_done_which_beats_a_miss_which_beats_garbage():
+def test_a_hit_beats_a_miss_which_beats_done_which_beats_garbage():
     hit = oracle(LocalSession().reset(DETECTION))
-    ranked, metrics = rewards([state(DETECTION)] * 5, [hit, DONE, MISS, {"field_path": 1}, "Hm."])
-    assert ranked == pytest.approx([1.125, 0, -0.3, -0.5, -0.7])
-    assert metrics["return"] == pytest.approx((1.125 - 0.3 - 0.2 - 0.2) / 5)
-    assert metrics["signals/completion_bonus"] == pytest.approx(0.125 / 5)
+    ranked, metrics = rewards([state(DETECTION)] * 5, [hit, MISS, DONE, {"field_path": 1}, "Hm."])
+    assert ranked == pytest.approx([4.5, 4.2, 0, -0.2, -0.4])
+    assert metrics["return"] == pytest.approx((4.5 + 4.2 + 0 + 4.3 + 4.3) / 5)
+    assert metrics["signals/false_positive"] == pytest.approx(-0.3 / 5)
     assert metrics["signals/hint"] == 0
     assert [metrics[f"share/{name}"] for name in ("gave_up", "malformed", "unparsed")] == [0.2] * 3
+
+
+def test_a_single_turn_pays_the_environments_reward_and_nothing_for_stopping():
+    row = {"task_name": "find_type_mismatches", "seed": 5, "difficulty": 1}
+    right = worked_answer(LocalSession().reset({**row, "mode": "single_turn"}), short=True)
+    empty = {"action_type": "report_violations", "violations": []}
+    replies = [right, right, json.dumps(DONE), json.dumps(empty), "Hm."]
+    metrics = defaultdict(list)
+    earned = single_turn_reward(LocalSession(), [END])(
+        completions=[[{"role": "assistant", "content": reply}] for reply in replies],
+        completion_ids=[[END], [7], [END], [END], [END]],
+        log_metric=lambda name, value: metrics[name].append(value),
+        **{key: [value] * 5 for key, value in row.items()},
+    )
+    assert earned == metrics["return/find_type_mismatches"] == [1, 0, 0, 0, 0]
 
 
 def test_variance_is_counted_by_group_and_not_over_the_batch():
@@ -68,19 +84,19 @@ def test_garbage_is_ranked_within_its_own_group():
     wrong = {"action_type": "trace_impact", "affected_services": ["AnalyticsETL"]}
     states = [state(CASCADE), state(DETECTION)] * 2
     ranked, _ = rewards(states, [wrong, MISS, "", ""])
-    # In the cascade both phases are closed: three missed, one false flag, three left broken.
-    assert ranked == pytest.approx([-4.9, -0.3, -5.1, -0.5])
+    # The cascade's trace missed three and flagged one falsely, out of a flawless 4.4.
+    assert ranked == pytest.approx([2.5, 4.2, 2.3, 4.0])
 
 
 def test_earlier_steps_are_replayed_and_not_paid_again():
     trace = {"action_type": "trace_impact", "affected_services": AFFECTED}
     assert play_out(LocalSession(), state(CASCADE, trace), json.dumps(DONE)).total == -3
-    assert play_out(LocalSession(), state(DETECTION, MISS), json.dumps(MISS)).total == -0.1
+    assert play_out(LocalSession(), state(DETECTION, MISS), json.dumps(MISS)).total == 4.4
 
 
 def test_rows_come_from_all_over_the_episode_and_match_their_prompts():
     last_rewards = Counter()
-    for row in grpo_rows(Settings(max_steps=12)):
+    for row in guided_rows(Settings(max_steps=6, train_mode="guided")):
         played, session, history = json.loads(row["state"]), LocalSession(), []
         seen = session.reset(played["options"])
         for action in played["actions"]:
@@ -96,24 +112,23 @@ def test_the_gpu_preset_is_as_documented_and_has_states_in_every_phase(monkeypat
     gpu = read_settings("gpu")
     assert (gpu.base_model, gpu.load_in_4bit) == ("Qwen/Qwen2.5-7B-Instruct", True)
     assert (gpu.lora_rank, gpu.num_generations, gpu.max_steps) == (16, 4, 300)
-    rows = grpo_rows(settings_with(monkeypatch, "gpu", {"MAX_STEPS": "5"}))
+    rows = guided_rows(
+        settings_with(monkeypatch, "gpu", {"MAX_STEPS": "5", "TRAIN_MODE": "guided"})
+    )
     phases = {row["prompt"][-1]["content"].rsplit("Phase: ")[-1].split(".")[0] for row in rows}
     assert phases == {"detection", "tracing", "fix_proposal"}
 
 
-def test_the_warm_start_teaches_actions_that_pay():
-    settings = Settings(warm_examples=12)
-    first_steps = 0
-    for problem, example in zip(problems(settings, 1), oracle_examples(settings), strict=False):
-        if "You sent" not in example["prompt"][-1]["content"]:
-            options = {"task": problem.task_name, "seed": problem.seed, "difficulty": 1}
-            assert play_out(LocalSession(), state(options), example["reply"]).total > 0
-            first_steps += 1
-    assert first_steps > 3
+def test_the_warm_start_teaches_answers_that_earn_1():
+    examples = warm_examples(Settings(), 0, 12)
+    for problem, example in zip(problems(Settings(), 1), examples, strict=False):
+        assert example["reply"].count(": takes ") >= 3
+        assert play_out(LocalSession(), state(asdict(problem)), example["reply"]).total == 1
+    assert warm_examples(Settings(), 10, 12) == examples[10:]
 
 
-def test_the_warm_start_teaches_a_second_try_after_a_miss():
-    examples = oracle_examples(Settings(warm_examples=40))
+def test_the_guided_warm_start_teaches_a_second_try_after_a_miss():
+    examples = warm_examples(Settings(train_mode="guided"), 0, 40)
     missed = re.compile(r"No violation at .*\nviolations_remaining: 1")
     replies = [e["reply"] for e in examples if missed.search(e["prompt"][-1]["content"])]
     assert replies and not any("DONE" in reply for reply in replies)
@@ -127,6 +142,8 @@ def test_the_warm_start_teaches_a_second_try_after_a_miss():
         ({"TRAIN_TASKS": "tracing"}, "Valid choices: find_type_mismatches"),
         ({"PUSH_TO_HUB": "1"}, "needs HUB_MODEL_ID"),
         ({"TOOL_CALLS": "1"}, "needs WARM_EXAMPLES=0"),
+        ({"TRAIN_MODE": "single_turn", "TRAIN_TASKS": "debugging"}, "has no single turn"),
+        ({"INITIAL_ADAPTER": "nowhere"}, "INITIAL_ADAPTER"),
     ],
 )
 def test_a_faulty_setting_is_named(monkeypatch, variables, message):
@@ -134,35 +151,10 @@ def test_a_faulty_setting_is_named(monkeypatch, variables, message):
         settings_with(monkeypatch, "cpu", variables)
 
 
-def test_a_stage_is_run_once_and_not_mixed_with_other_settings(tmp_path):
-    runs = []
-
-    def run(settings):
-        runs.append(settings)
-        (settings.warm_dir / "adapter_model.safetensors").touch()
-
-    run_stage(Settings(output_dir=tmp_path), "warm", run)
-    run_stage(Settings(output_dir=tmp_path, max_steps=7), "warm", run)
-    assert len(runs) == 1
-    with pytest.raises(RunError, match="LORA_RANK=16, not 8"):
-        run_stage(Settings(output_dir=tmp_path, lora_rank=8), "warm", run)
-
-
-def test_a_folder_from_an_earlier_scenario_version_is_kept_or_trained_further(tmp_path):
-    settings, runs = Settings(output_dir=tmp_path), []
-    record = settings.warm_dir / "settings.json"
-    run_stage(settings, "warm", runs.append)
-    earlier = json.dumps({**json.loads(record.read_text()), "scenario_version": 1})
-    record.write_text(earlier)
-    (settings.warm_dir / "checkpoint-5").mkdir()
-    run_stage(settings, "warm", runs.append)
-    assert len(runs) == 2
-    assert json.loads(record.read_text())["begun_on_scenario_version"] == 1
-
-    record.write_text(earlier)
-    (settings.warm_dir / "adapter_model.safetensors").touch()
-    run_stage(settings, "warm", runs.append)
-    assert (len(runs), record.read_text()) == (2, earlier)
+def test_the_mode_is_a_single_turn_wherever_it_can_be():
+    assert Settings().mode == read_settings("gpu").mode == "single_turn"
+    assert Settings(train_tasks="debugging").mode == "guided"
+    assert Settings(tool_calls=True, warm_examples=0).mode == "guided"
 
 
 def test_tools_play_a_whole_cascade():
