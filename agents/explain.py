@@ -35,11 +35,18 @@ def worked_answer(observation: Observation, *, safe: bool = True, short: bool = 
     if observation.get("mode") != "single_turn":
         raise ValueError("A worked answer is the reply to a single-turn episode.")
     shown = (each for each in explain(observation) if safe or each.in_answer)
-    lines = [f"{each.name}: {_comparison(each, short)} -> {each.verdict}" for each in shown]
+    lines = map(_short_line if short else _line, shown)
     reply = "\n".join([*lines, format_action(oracle(observation))])
     # A user's document may hold the tags that hide a reply's reasoning from the parser.
     return reply.replace("think>", r"think\u003e")
 
 
-def _comparison(each: Explanation, short: bool) -> str:
-    return "takes {}, gets {}".format(*each.halves) if short and each.halves else each.reason
+def _line(each: Explanation) -> str:
+    return f"{each.name}: {each.reason} -> {each.verdict}"
+
+
+def _short_line(each: Explanation) -> str:
+    comparison = "takes {}, gets {}".format(*each.halves) if each.halves else each.reason
+    # The name stands beside its verdict again, from where a small model can copy it to the action.
+    repeated = f' "{each.name}"' if each.in_answer else ""
+    return f"{each.name}: {comparison} -> {each.verdict}{repeated}"

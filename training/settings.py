@@ -44,10 +44,10 @@ class Settings(BaseModel):
     lora_rank: PositiveInt = 16
     initial_adapter: DirectoryPath | None = None
 
-    warm_examples: NonNegativeInt = 480
-    warm_learning_rate: PositiveFloat = 1e-3
+    warm_examples: NonNegativeInt = 900
+    warm_learning_rate: PositiveFloat = 8e-4
 
-    max_steps: PositiveInt = 60
+    max_steps: PositiveInt = 40
     prompts_per_step: PositiveInt = 8
     num_generations: int = Field(default=6, ge=2)
     learning_rate: PositiveFloat = 2.5e-4
@@ -65,7 +65,7 @@ class Settings(BaseModel):
     eval_split: Literal["train", "eval"] = "eval"
     eval_seeds: PositiveInt = 200
     eval_max_actions: PositiveInt = 4
-    eval_batch_size: PositiveInt = 24
+    eval_batch_size: PositiveInt = 50
 
     control_examples: PositiveInt = 1800  # They take as long as the `cpu` preset's GRPO.
     control_seeds: PositiveInt = 50
@@ -134,9 +134,9 @@ PRESETS: Mapping[str, Settings] = {
     "small": Settings(
         output_dir=Path("outputs/small"),
         train_tasks=("trace_downstream_blast_radius",),
-        warm_examples=200,
-        max_steps=20,
-        max_completion_tokens=160,
+        warm_examples=160,
+        max_steps=14,
+        max_completion_tokens=128,
         eval_seeds=100,
     ),
     "gpu": Settings(

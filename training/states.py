@@ -16,12 +16,17 @@ from ..agents.policies.lazy import LAZY_POLICIES
 from ..agents.policies.players import Choice, Situation
 from ..agents.prompt import Message, Observation, render_prompt
 from ..agents.reply import format_action
+from ..server import catalogue
+from ..server.families.detection import PAYLOAD
 from .reward import is_unfinished, state_text
 from .settings import Settings
 
 # Each stage trains on a range of seeds of its own. None uses the first range, which is the one
 # that `inference.py` plays.
 _SEEDS_PER_STAGE = 10**6
+# A payload has a dozen kinds of rule to learn. Given an equal share of the worked answers, a small
+# model has mastered tracing while it still guesses at payloads.
+_PAYLOAD_TURNS = 4
 
 # Policies whose mistakes are those of a model that knows the format and guesses.
 _GUESSERS = ("constrained-fields", "differences", "rule-fields", "always-")
@@ -46,8 +51,14 @@ class Row(TypedDict):
 def problems(settings: Settings, stage: int) -> Iterator[Problem]:
     """An endless run of problems, which takes the tasks in turn."""
     first = (2 * settings.train_seed + stage) * _SEEDS_PER_STAGE
-    for seed, task in zip(count(first), cycle(settings.train_tasks)):
+    tasks = [task for task in settings.train_tasks for _ in range(_turns(task, settings))]
+    for seed, task in zip(count(first), cycle(tasks)):
         yield Problem(task, seed, settings.train_difficulty, "train", settings.mode)
+
+
+def _turns(task: str, settings: Settings) -> int:
+    is_worked_payload = settings.mode == "single_turn" and catalogue.tasks()[task].kind == PAYLOAD
+    return _PAYLOAD_TURNS if is_worked_payload else 1
 
 
 def warm_examples(settings: Settings, start: int, stop: int) -> list[Example]:

@@ -133,7 +133,7 @@ def test_a_short_answer_gives_both_halves_before_it_judges():
         "payload": {"n": "4"},
     }
     line = worked_answer(seen, short=True).splitlines()[0]
-    assert line == 'n: takes integer maximum=9, gets string "4" -> type_mismatch'
+    assert line == 'n: takes integer maximum=9, gets string "4" -> type_mismatch "n"'
 
 
 def test_a_rule_is_worked_through():
