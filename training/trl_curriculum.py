@@ -9,7 +9,7 @@ from typing import Any
 
 from accelerate.utils import gather_object
 from datasets import IterableDataset
-from transformers import TrainerCallback
+from transformers import TrainerCallback, set_seed
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 from trl import GRPOConfig, GRPOTrainer
 
@@ -63,6 +63,7 @@ class CurriculumTrainer(GRPOTrainer):
             **others,
         )
         self.add_callback(_SaveCurriculum(curriculum, waiting))
+        self.add_callback(_SeedEachStep())
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **others: Any) -> Any:
         folder = resume_from_checkpoint
@@ -104,3 +105,10 @@ class _SaveCurriculum(TrainerCallback):
             (folder / STATE_NAME).write_text(json.dumps(saved))
 
     on_epoch_end = on_step_end
+
+
+class _SeedEachStep(TrainerCallback):
+    """A resumed run begins its data loader anew, which draws from the restored random state."""
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        set_seed(hash((args.seed, state.global_step, args.process_index)) % 2**32)
