@@ -67,7 +67,7 @@ class Settings(BaseModel):
     eval_max_actions: PositiveInt = 4
     eval_batch_size: PositiveInt = 50
 
-    control_examples: PositiveInt = 1800  # They take as long as the `cpu` preset's GRPO.
+    control_examples: PositiveInt = 1000  # They take as long as the `cpu` preset's GRPO.
     control_seeds: PositiveInt = 50
 
     @model_validator(mode="after")
@@ -134,10 +134,10 @@ PRESETS: Mapping[str, Settings] = {
     "small": Settings(
         output_dir=Path("outputs/small"),
         train_tasks=("trace_downstream_blast_radius",),
-        warm_examples=160,
-        max_steps=14,
+        warm_examples=300,
+        max_steps=10,
         max_completion_tokens=128,
-        eval_seeds=100,
+        eval_seeds=50,
     ),
     "gpu": Settings(
         base_model="Qwen/Qwen2.5-7B-Instruct",
