@@ -48,7 +48,7 @@ def test_a_tally_counts_each_name_once(task):
 
 @pytest.mark.parametrize("task", [TYPES, TRACING])
 def test_a_mixed_scenario_shows_one_half_of_each(task):
-    first, second = seen(task, 0), seen(task, 1)
+    first, second = seen(task, 0), seen(task, 2)
     shown, names = mixed(first, second)
     assert render_scenario(first) == render_scenario(seen(task, 0))
     marker = "Consumers:" if task == TRACING else "Payload:"
@@ -61,7 +61,7 @@ def test_a_mixed_scenario_shows_one_half_of_each(task):
     shown_as = {theirs: ours for ours, theirs in names.items()}
     told = renamed(oracle(second), shown_as)
     assert told != oracle(second)
-    episode = catalogue.start(asdict(problem(task, 1)))
+    episode = catalogue.start(asdict(problem(task, 2)))
     assert referee.play(episode, renamed(told, names)).reward == 1
 
 
