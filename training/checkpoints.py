@@ -1,11 +1,13 @@
 """Which of a stage's files were written whole. A run may be killed while it saves."""
 
 import json
+import math
 from pathlib import Path
 
 
-def last_checkpoint(folder: Path) -> str | None:
-    whole = {step: str(path) for path in folder.glob("checkpoint-*") if (step := _step_of(path))}
+def last_checkpoint(folder: Path, before: float = math.inf) -> str | None:
+    steps = ((_step_of(path), str(path)) for path in folder.glob("checkpoint-*"))
+    whole = {step: path for step, path in steps if step and step < before}
     return whole[max(whole)] if whole else None
 
 

@@ -34,8 +34,10 @@ _COLLAPSE_SHARE = 0.5
 def train_grpo(settings: Settings) -> None:
     """Leaves an adapter and its log in `settings.grpo_dir`. Goes on from the last checkpoint."""
     with grpo_trainer(settings) as trainer:
+        # Resumed after its last step, a trainer with endless problems would take one more.
+        checkpoint = last_checkpoint(settings.grpo_dir, before=settings.max_steps)
         with disable_input_dtype_casting(trainer.model, active=trainer.args.bf16):
-            trainer.train(resume_from_checkpoint=last_checkpoint(settings.grpo_dir))
+            trainer.train(resume_from_checkpoint=checkpoint)
         trainer.save_model()
 
 
