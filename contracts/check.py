@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from .compare import find_edits
 from .compare.servers import host_warnings
 from .errors import refusing_deep_schemas
-from .gate.accepting import with_accepted, with_sunsets
 from .model import Api, Json
 from .openapi.files import shared_file_warnings
 from .openapi.loading import Loader, StrPath, read_api
@@ -61,8 +60,10 @@ def check(
 
         report = with_impact(report, old, new, sources)
     if allow_sunset:
+        from .gate.accepting import with_sunsets
+
         report = with_sunsets(report, old, today)
-    return report if accept is None else with_accepted(report, accept, today)
+    return _with_accepted(report, accept, today)
 
 
 @refusing_deep_schemas()
@@ -82,7 +83,7 @@ def verify(
     api = as_api(document)
     report = with_impact(Report((), api.warnings, revision=api), api, api, sources)
     report = replace(report, fail_on="depends" if strict else "consumers")
-    return report if accept is None else with_accepted(report, accept, today or _today())
+    return _with_accepted(report, accept, today or _today())
 
 
 @refusing_deep_schemas()
@@ -120,6 +121,14 @@ def as_api(document: Document, loader: Loader | None = None) -> Api:
 
 def as_sources(consumers: Consumers) -> "list[StrPath | Consumer]":
     return [consumers] if isinstance(consumers, str | os.PathLike) else list(consumers)
+
+
+def _with_accepted(report: Report, accept: StrPath | None, today: date) -> Report:
+    if accept is None:
+        return report
+    from .gate.accepting import with_accepted
+
+    return with_accepted(report, accept, today)
 
 
 def _by_version(old: tuple[str, ...], new: tuple[str, ...]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Json: TypeAlias = Any
 
@@ -60,8 +60,7 @@ class Parameter:
     fields: Mapping[str, "Parameter"] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Server:
+class Server(NamedTuple):
     host: str  # empty in a relative URL
     base_path: str  # without a final slash, so empty at the root
 

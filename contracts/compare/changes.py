@@ -75,14 +75,12 @@ class Edit(Change):
     reaches: tuple[Reach, ...]  # never empty
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(NamedTuple):
     edits: tuple[Edit, ...]
     warnings: tuple[str, ...] = ()  # what changed, but was not judged
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(NamedTuple):
     """A claim that one version admits a value which the other refuses, and where to look."""
 
     sources: tuple[Schema, ...]  # of the admitting version
@@ -94,8 +92,7 @@ class Claim:
     present: tuple[Schema, str] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """Subschemas that a finding depends on."""
 
     old: Schema
@@ -124,8 +121,7 @@ class Finding:
     listed: bool = True  # False if it only counts towards the effect on the schemas above
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(NamedTuple):
     """Two subschemas to compare next."""
 
     old: Schema

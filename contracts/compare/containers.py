@@ -1,7 +1,7 @@
 """What objects and arrays hold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model import Schema
 from ..paths import ITEMS
@@ -34,8 +34,7 @@ def unused_name(*objects: Schema) -> str:
     return next((name for name in free if not any(matcher(p)(name) for p in patterns)), free[0])
 
 
-@dataclass(frozen=True, slots=True)
-class _Object:
+class _Object(NamedTuple):
     flat: Schema
     version: Version
     declared: dict[str, Schema]
@@ -48,7 +47,7 @@ class _Object:
         required = frozenset(flat.get("required", ()))
         return cls(flat, version, flat.get("properties", {}), required, hidden)
 
-    def __contains__(self, name: str) -> bool:
+    def has(self, name: str) -> bool:
         return name in self.declared or name in self.required
 
     def member(self, name: str) -> Member:
@@ -79,9 +78,9 @@ def object_differences(
     for name in dict.fromkeys(names):
         if name in old.hidden or name in new.hidden:
             yield from _hidden_property(name, old, new)
-        elif name in old.declared and name not in new:
+        elif name in old.declared and not new.has(name):
             gone.append(old.member(name))
-        elif name in new.declared and name not in old:
+        elif name in new.declared and not old.has(name):
             arrived.append(new.member(name))
         else:
             yield from _kept_property(name, old, new)
@@ -118,8 +117,8 @@ def _kept_property(name: str, old: _Object, new: _Object) -> Iterator[Finding | 
 
 def _hidden_property(name: str, old: _Object, new: _Object) -> Iterator[Finding]:
     flag = "readOnly" if old.version.role == "request" else "writeOnly"
-    if name not in old or name not in new:
-        yield Finding(f"hidden-property-{'removed' if name in old else 'added'}", flag, (name,))
+    if not old.has(name) or not new.has(name):
+        yield Finding(f"hidden-property-{'removed' if old.has(name) else 'added'}", flag, (name,))
     elif name not in old.hidden:
         kind = f"{old.member(name).presence}-property-hidden"
         claim = new.lacking(name, old) if name in old.required else None

@@ -180,7 +180,7 @@ def _string_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:
             yield "pattern", {"not": {"pattern": pattern}}
     name, own_format = theirs.get("format"), ours.get("format", "")
     if name not in (None, own_format, *formats.HINTS, *formats.WIDER.get(own_format, ())):
-        yield "format", {"not": {"format": name}} if name in formats.STRING_FORMATS else None
+        yield "format", {"not": {"format": name}} if name in formats.string_formats() else None
 
 
 def _array_limits(ours: Schema, theirs: Schema) -> Iterator[ExtraLimit]:

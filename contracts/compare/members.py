@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ..model import Schema
@@ -16,8 +14,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _AFFIX = 4  # letters at either end of a name, by which like names are found among many
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(NamedTuple):
     name: str
     required: bool
     schema: Schema
@@ -109,6 +106,8 @@ def _words_added(old: _Traits, new: _Traits) -> bool:
 
 
 def _spelled_alike(old: _Traits, new: _Traits) -> bool:
+    from difflib import SequenceMatcher  # slow to import, and seldom needed
+
     numbers = [[word for word in side.words if word.isdecimal()] for side in (old, new)]
     a, b = sorted(("".join(old.words), "".join(new.words)))  # the ratio is not quite symmetric
     return numbers[0] == numbers[1] and SequenceMatcher(a=a, b=b).ratio() >= 0.8

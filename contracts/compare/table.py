@@ -5,15 +5,13 @@ sends the request, so the two columns swap.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..model import Side
 from .changes import Verdict
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(NamedTuple):
     kind: str
     request: Verdict  # in what consumers send
     response: Verdict  # in what consumers receive

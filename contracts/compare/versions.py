@@ -3,9 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..model import Definitions, Json, Schema, Side
 from ..schema import keywords as kw
@@ -264,8 +263,7 @@ class Version:
         return found
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(NamedTuple):
     """Both versions, seen from one role: what consumers send, or what they receive."""
 
     old: Version

@@ -4,9 +4,9 @@ import copy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice, tee
 from random import Random
+from typing import NamedTuple
 
 from ..errors import NoExample
 from ..model import Json, Schema
@@ -29,8 +29,7 @@ _FACTOR_WIDTH = 4  # A union costs about as much to satisfy as this many propert
 _MAX_REPEATED = 4_000  # properties of one wide object, over all the witnesses that hold it
 
 
-@dataclass(frozen=True, slots=True)
-class Witness:
+class Witness(NamedTuple):
     value: Json
     accepted_by: VersionName
     whole: bool  # False if it is only the part in which the change lies

@@ -13,7 +13,7 @@ from ..openapi.payloads import success_status
 from ..paths import FieldPath, format_path, parse_path
 from ..schema import patterns
 from ..schema.fields import Located, locate
-from ..schema.formats import STRING_FORMATS
+from ..schema.formats import string_formats
 from ..schema.scalars import guess_string, length_range, patterns_of
 from ..schema.schemas import common_types, json_schema, types_of, values_of
 from ..schema.unions import alternatives
@@ -192,7 +192,7 @@ def _unhandled_values(read: Read, flat: Schema) -> Iterator[tuple[str, ...]]:
 def _always_matches(flat: Schema, pattern: str) -> bool:
     """Whether the strings of a schema match a pattern. A format is judged by one sample."""
     try:
-        if flat.get("format") in STRING_FORMATS:
+        if flat.get("format") in string_formats():
             return patterns.matcher(pattern)(guess_string(flat, Random(0), 0))
         own = patterns_of(flat)
         return pattern in own or patterns.counterexample(own, pattern, *length_range(flat)) is None

@@ -20,7 +20,6 @@ from .files import StrPath as StrPath
 from .files import open_document, read_file
 from .limits import MAX_DEPTH
 from .normalise import normalise
-from .syntax_errors import is_meant_as_json, json_error, wrapping_error, yaml_error
 
 if TYPE_CHECKING:
     from . import yaml12
@@ -165,6 +164,8 @@ def _parse_other_than_json(
     is_text: Callable[[tuple[str, ...]], bool] | None,
 ) -> "yaml12.Document":
     """YAML, unless the text is JSON with a mistake, which YAML might read as something else."""
+    from .syntax_errors import is_meant_as_json, json_error, wrapping_error
+
     is_named_json = Path(path).suffix.lower() in (".json", ".jsonc")
     is_json = is_meant_as_json(text) or (is_named_json and text.lstrip().startswith("{"))
     # To YAML, `#` starts a comment, but `//` is text, which would become part of a key.
@@ -182,6 +183,7 @@ def _parse_yaml(
     import yaml  # JSON files do not pay for it
 
     from . import yaml12
+    from .syntax_errors import yaml_error
 
     try:
         return yaml12.load(text, is_text)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count, product, takewhile
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..model import Api, Operation, Server
@@ -14,8 +15,7 @@ _VARIABLE = re.compile(r"\{([^{}]*)\}")
 _ROUTE_START = re.compile(r"^(callback:[A-Z]+:)?(?=/)")
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     key: str  # in `Api.operations`
     base_path: str  # that the request starts with, if any
     values: tuple[str | None, ...]  # of the path's variables; None where it is itself a template

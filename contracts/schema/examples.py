@@ -15,7 +15,6 @@ from .merging import flatten
 from .scalars import WORDS, guess_number, guess_string
 from .schemas import NOTHING, other_properties, property_schema, types_of, values_of
 from .unions import alternatives
-from .validation import validator_for
 from .visibility import hidden_properties
 
 _ATTEMPTS = 24
@@ -58,6 +57,8 @@ class Sampler:
 
     def accepts(self, schema: Schema, value: Json) -> bool:
         if id(schema) not in self._checks:  # holding the schema keeps its id from being reused
+            from .validation import validator_for  # slow to import, and not always needed
+
             self._checks[id(schema)] = schema, validator_for(schema, self._definitions, self._side)
         return self._checks[id(schema)][1](value)
 

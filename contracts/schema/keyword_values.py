@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-import jsonschema_rs
-
 from ..model import Json
 from . import keywords as kw
+from .patterns import matcher
 from .references import Source
 
 # Takes a keyword's value and location. It raises `Unreadable`, and warns of what it can mend.
@@ -113,7 +112,7 @@ def usable_pattern(pattern: str) -> str | None:
     # `[\w-.]` is common, and means a literal hyphen wherever it is accepted.
     for spelling in (pattern, _HYPHEN_AFTER_CLASS.sub(r"\1\\-", pattern)):
         try:
-            jsonschema_rs.Draft202012Validator({"pattern": spelling})
+            matcher(spelling)
         except ValueError:
             continue
         return spelling

@@ -7,8 +7,7 @@ keyword goes to that validator, when a value first meets it.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..model import Definitions, Json, Schema, Side
 from ..values import identity, type_of
@@ -16,7 +15,6 @@ from . import keywords as kw
 from .merging import flatten, has_unevaluated, parts_of
 from .schemas import other_properties, values_of
 from .unions import branches, tag_values
-from .validation import validator_for
 from .visibility import is_hidden
 
 _Names: TypeAlias = frozenset[str]
@@ -48,8 +46,7 @@ class _Union:
         return [self.options[index] for index in sorted(found)]
 
 
-@dataclass(frozen=True, slots=True)
-class _Rules:
+class _Rules(NamedTuple):
     """What one part of a schema demands, apart from the parts that it includes."""
 
     followed: Schema  # the keywords that are followed here
@@ -196,6 +193,8 @@ class LazyValidator:
             schema = {"allOf": [schema], "properties": dict.fromkeys(sorted(hidden), flag)}
         text = repr(schema)
         if text not in self._compiled:
+            from .validation import validator_for  # slow to import, and not always needed
+
             self._compiled[text] = validator_for(schema, self._definitions, self._side)
         return self._compiled[text]
 

@@ -13,8 +13,6 @@ from random import Random
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any, TypeAlias
 
-import jsonschema_rs
-
 _Ranges: TypeAlias = tuple[tuple[int, int], ...]
 _Tree: TypeAlias = Any
 
@@ -42,6 +40,9 @@ class Undecidable(Exception):
 
 @lru_cache(maxsize=1024)
 def matcher(pattern: str) -> Callable[[str], bool]:
+    """Raises `ValueError` if the validator cannot read the pattern."""
+    import jsonschema_rs  # slow to import, and many checks never need it
+
     return jsonschema_rs.Draft202012Validator({"pattern": pattern}).is_valid
 
 

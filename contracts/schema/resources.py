@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
 from ..model import Json
@@ -18,8 +19,7 @@ _MAPS_OF_NAMES = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     """The nearest schema around a place that has an `$id`, or else the whole file."""
 
     uri: str

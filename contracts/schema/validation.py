@@ -1,7 +1,9 @@
 """Checking a value against a schema, and naming each fault once, at its own path."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import jsonschema_rs
 from jsonschema_rs import ValidationError
@@ -10,7 +12,7 @@ from ..model import Definitions, Json, Schema, Side
 from ..paths import FieldPath
 from ..values import identity, show
 from . import keywords as kw
-from .formats import CHECKS
+from .formats import NUMBER_RANGES
 from .merging import flatten
 from .unions import branches, tag_name, tag_values
 from .visibility import hidden_properties
@@ -28,6 +30,7 @@ _TYPE_BY_KEYWORD = {"type": "type_mismatch", "enum": "invalid_enum", "const": "i
 # These apply to the same value as the schema that holds them.
 _IN_PLACE = frozenset({"allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"})
 _NONE: frozenset[str] = frozenset()
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +75,22 @@ def standalone(schema: Schema, definitions: Definitions, side: Side) -> Schema:
     return {**root, "$defs": bundled} if bundled else root
 
 
+def _within(least: int, greatest: int) -> Callable[..., bool]:
+    def check(number: int | float | Decimal) -> bool:
+        return least <= number <= greatest
+
+    return jsonschema_rs.number_format(check)
+
+
+_FORMATS: dict[str, Callable[..., bool]] = {
+    **{name: _within(*bounds) for name, bounds in NUMBER_RANGES.items()},
+    "byte": lambda text: _BASE64.fullmatch(text) is not None,
+}
+
+
 def _compile(root: Schema) -> jsonschema_rs.Validator:
     return jsonschema_rs.Draft202012Validator(
-        root, formats=CHECKS, validate_formats=True, offline=True
+        root, formats=_FORMATS, validate_formats=True, offline=True
     )
 
 

@@ -9,7 +9,7 @@ from ... import media
 from ...errors import NoExample
 from ...model import Definitions, Json, Schema
 from ...schema import patterns
-from ...schema.formats import STRING_FORMATS
+from ...schema.formats import string_formats
 from ...schema.scalars import guess_string, length_range, patterns_of
 from ...schema.validation import validator_for
 from ...values import identity, type_of
@@ -110,7 +110,7 @@ def _text_fit(flat: Schema, pattern: str, example: str, definitions: Definitions
     matches, own, lengths = patterns.matcher(pattern), patterns_of(flat), length_range(flat)
     example_fits = matches(example) and _admits(flat, example, definitions)
     try:
-        if flat.get("format") in STRING_FORMATS:  # judged by the example, and by one sample
+        if flat.get("format") in string_formats():  # judged by the example, and by one sample
             fits = example_fits or matches(guess_string(flat, Random(0), 0))
             return Fit.ALWAYS if fits else Fit.NEVER
         if pattern in own or patterns.counterexample(own, pattern, *lengths) is None:
