@@ -1,10 +1,10 @@
 """An API description in normal form, whichever OpenAPI version it was written in."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Json: TypeAlias = Any
 
@@ -60,7 +60,8 @@ class Parameter:
     fields: Mapping[str, "Parameter"] = field(default_factory=dict)
 
 
-class Server(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Server:
     host: str  # empty in a relative URL
     base_path: str  # without a final slash, so empty at the root
 
@@ -117,9 +118,10 @@ class Api:
     security_schemes: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Each schema and subschema that was read, with the `file#/json/pointer` at which it stands.
     written_schemas: Sequence[tuple[Schema, str]] = field(default=(), compare=False, repr=False)
-    # Some whole schemas, each with every `$ref` in it. They hold no discriminator, and another
-    # version may hold the very same objects, which then differ only by what those lead to.
-    references: Sequence[tuple[Schema, Sequence[str]]] = field(
+    # Some operations and whole schemas, each with every `$ref` in it (or in its path item). They
+    # hold no discriminator, and another version may hold the very same objects, which then differ
+    # only by what those lead to.
+    references: Sequence[tuple[Operation | Schema, Collection[str]]] = field(
         default=(), compare=False, repr=False
     )
     # By the `file` of a location, which `openapi.lines.position_of` turns into a line. The main

@@ -9,6 +9,7 @@ from ..schema.patterns import matcher
 from ..schema.schemas import NOTHING, other_properties, property_schema
 from ..values import show
 from .changes import Claim, Edge, Finding, direction
+from .equality import SchemaEquality
 from .members import Member, find_renames
 from .versions import Version, Versions
 
@@ -39,16 +40,17 @@ class _Object(NamedTuple):
     version: Version
     declared: dict[str, Schema]
     required: frozenset[str]
-    hidden: frozenset[str]
 
     @classmethod
     def of(cls, flat: Schema, version: Version) -> "_Object":
-        hidden = version.hidden(flat)
         required = frozenset(flat.get("required", ()))
-        return cls(flat, version, flat.get("properties", {}), required, hidden)
+        return cls(flat, version, flat.get("properties", {}), required)
 
     def has(self, name: str) -> bool:
         return name in self.declared or name in self.required
+
+    def hides(self, name: str) -> bool:
+        return name in self.declared and self.version.is_hidden(self.declared[name])
 
     def member(self, name: str) -> Member:
         schema = property_schema(self.flat, name)
@@ -60,7 +62,7 @@ class _Object(NamedTuple):
 
     def lacking(self, name: str, other: "_Object") -> Claim:
         """The claim that this version lets `name` be left out, and the other does not."""
-        absent = {} if name in self.hidden else {"properties": {name: NOTHING}}
+        absent = {} if self.hides(name) else {"properties": {name: NOTHING}}
         return Claim(({"allOf": [self.flat, absent]},), other.flat, absent=(self.flat, name))
 
     def holding(self, name: str, other: "_Object") -> Claim:
@@ -70,13 +72,12 @@ class _Object(NamedTuple):
 
 
 def object_differences(
-    old_flat: Schema, new_flat: Schema, versions: Versions, renaming: bool
+    old_flat: Schema, new_flat: Schema, versions: Versions, same: SchemaEquality, renaming: bool
 ) -> Iterator[Finding | Edge]:
     old, new = _Object.of(old_flat, versions.old), _Object.of(new_flat, versions.new)
     gone, arrived = [], []
-    names = [*old.declared, *new.declared, *sorted(old.required | new.required)]
-    for name in dict.fromkeys(names):
-        if name in old.hidden or name in new.hidden:
+    for name in _names_to_compare(old, new, same):
+        if old.hides(name) or new.hides(name):
             yield from _hidden_property(name, old, new)
         elif name in old.declared and not new.has(name):
             gone.append(old.member(name))
@@ -102,6 +103,16 @@ def object_differences(
     yield from _other_properties(old, new)
 
 
+def _names_to_compare(old: _Object, new: _Object, same: SchemaEquality) -> list[str]:
+    """All the properties, except those that both versions declare alike."""
+    before, after = old.declared, new.declared
+    names = dict.fromkeys([*before, *after, *sorted(old.required | new.required)])
+    if "patternProperties" in old.flat or "patternProperties" in new.flat:
+        return list(names)
+    kept = (before.keys() & after.keys()) - (old.required ^ new.required)
+    return [name for name in names if name not in kept or not same(before[name], after[name])]
+
+
 def _property_edge(name: str, old: _Object, new: _Object) -> Edge:
     before, after = property_schema(old.flat, name), property_schema(new.flat, name)
     return Edge(before, after, (name,), (old.flat, new.flat), name)
@@ -119,11 +130,11 @@ def _hidden_property(name: str, old: _Object, new: _Object) -> Iterator[Finding]
     flag = "readOnly" if old.version.role == "request" else "writeOnly"
     if not old.has(name) or not new.has(name):
         yield Finding(f"hidden-property-{'removed' if old.has(name) else 'added'}", flag, (name,))
-    elif name not in old.hidden:
+    elif not old.hides(name):
         kind = f"{old.member(name).presence}-property-hidden"
         claim = new.lacking(name, old) if name in old.required else None
         yield Finding(kind, f"it became {flag}", (name,), gained=claim)
-    elif name not in new.hidden:
+    elif not new.hides(name):
         kind = f"{new.member(name).presence}-property-revealed"
         claim = old.lacking(name, new) if name in new.required else None
         yield Finding(kind, f"it was {flag}", (name,), lost=claim)

@@ -14,7 +14,7 @@ from ..paths import FieldPath
 from .changes import Change, Comparison, Edit, Finding, Pair, Reach
 from .judge import Judge, OperationPart
 from .nodes import Node
-from .operations import operation_changes
+from .operations import affected_keys, operation_changes
 from .places import Locator, Site, Written, place_of
 from .reach import Tree, explore, ways
 from .table import RULES
@@ -82,7 +82,7 @@ def find_edits(base: Api, revision: Api) -> Comparison:
     """
     judge, locator = _Collector(base, revision), Locator(base, revision)
     operations = {**revision.operations, **base.operations}
-    order = {key: index for index, key in enumerate({**base.operations, **revision.operations})}
+    order = {key: index for index, key in enumerate(affected_keys(judge, base, revision))}
     drafts: dict[str, _Draft] = {}
     for key in order:
         for change in operation_changes(judge, key, base, revision):
@@ -91,7 +91,7 @@ def find_edits(base: Api, revision: Api) -> Comparison:
         _draft_findings(drafts, judge, role, locator, (base, revision))
     edits = [_edit(id_, draft, judge, operations) for id_, draft in drafts.items()]
     edits.sort(key=lambda edit: order[edit.operation])
-    warnings = unreached_warnings(base, revision, judge.versions["request"], judge.same, locator)
+    warnings = unreached_warnings(base, revision, order, judge, locator)
     return Comparison(tuple(edits), tuple(warnings))
 
 

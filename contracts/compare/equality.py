@@ -1,13 +1,13 @@
 """Telling that two schemas, and all that they lead to, say the same."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-from ..model import Json, Schema
+from ..model import Json, Operation, Schema
 from ..schema import keywords as kw
 from .changes import Pair
-from .versions import HOLDS_SCHEMAS, NOTES, Versions
+from .versions import HOLDS_SCHEMAS, LEADS_TO_SCHEMAS, NOTES, Versions
 
 _Ids: TypeAlias = tuple[int, int]
 
@@ -22,19 +22,27 @@ class SchemaEquality:
     """
 
     def __init__(
-        self, versions: Versions, references: Iterable[tuple[Schema, Sequence[str]]] = ()
+        self, versions: Versions, references: Iterable[tuple[object, Collection[str]]] = ()
     ) -> None:
         """`references` are those of either version's `Api`."""
-        self._references = {id(schema): names for schema, names in references}
+        self._references = {id(holder): names for holder, names in references}
         self._old, self._new = versions.old, versions.new
         self._equal: dict[_Ids, bool] = {}
         self._equal_targets: dict[str, bool] = {}  # by reference
         self._held: list[Schema] = []  # so that no id is reused
 
     def __call__(self, old: Schema, new: Schema) -> bool:
-        if old is new and (names := self._references.get(id(old))) is not None:
-            return not names or all(map(self._has_equal_targets, names))
+        if old is new:
+            if (names := self._references.get(id(old))) is not None:
+                return not names or all(map(self._has_equal_targets, names))
+            if LEADS_TO_SCHEMAS.isdisjoint(old):
+                return True
         return self._is_equal(old, new)
+
+    def holds_equal_schemas(self, operation: Operation) -> bool:
+        """For an operation that both versions hold as one object."""
+        names = self._references.get(id(operation))
+        return names is not None and all(map(self._has_equal_targets, names))
 
     def _has_equal_targets(self, name: str) -> bool:
         if name not in self._equal_targets:

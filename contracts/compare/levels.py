@@ -54,11 +54,11 @@ def differences(
             yield from union_differences((old, new), family, versions, same, coverage)
         else:
             flats = olds[family][0].flat, news[family][0].flat
-            yield from _case_differences(flats, family, versions, renaming)
+            yield from _case_differences(flats, family, versions, same, renaming)
 
 
 def _case_differences(
-    flats: Pair, family: str, versions: Versions, renaming: bool
+    flats: Pair, family: str, versions: Versions, same: SchemaEquality, renaming: bool
 ) -> Iterator[Finding | Edge]:
     old, new = flats
     before, after = versions.old.values(old, family), versions.new.values(new, family)
@@ -72,7 +72,7 @@ def _case_differences(
     if family == "array":
         yield from array_differences(old, new)
     elif family == "object":
-        yield from object_differences(old, new, versions, renaming)
+        yield from object_differences(old, new, versions, same, renaming)
 
 
 def _type_finding(old: Schema, new: Schema, versions: Versions) -> Finding | None:

@@ -40,9 +40,7 @@ def compare(base: Api, revision: Api, only: Collection[str] | None = None) -> tu
     """
     judge = Judge(base, revision)
     changes: dict[object, Change] = {}
-    for key in {**base.operations, **revision.operations}:
-        if only is not None and key not in only:
-            continue
+    for key in affected_keys(judge, base, revision, only):
         for change in operation_changes(judge, key, base, revision):
             where = (key, change.side, _is_success(change.status), change.location, change.field)
             what = (where, change.kind, change.message if not change.field else "")
@@ -54,8 +52,6 @@ def compare(base: Api, revision: Api, only: Collection[str] | None = None) -> tu
 def operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Iterator[Change]:
     old, new = base.operations.get(key), revision.operations.get(key)
     operation = old or revision.operations[key]
-    if old is new and _is_unaffected(judge, operation, base, revision):
-        return
     site = OperationPart(key, operation.name, operation.outbound)
     if (old and new) or operation.method == ANY_METHOD:
         yield from (judge.change(site, found) for found in unread_findings(old, new))
@@ -65,21 +61,32 @@ def operation_changes(judge: Judge, key: str, base: Api, revision: Api) -> Itera
         yield from doubted(_kept_changes(judge, site, (old, new), base, revision), old, new)
 
 
-def _is_unaffected(judge: Judge, operation: Operation, base: Api, revision: Api) -> bool:
-    """Whether an operation that both versions hold, as one object, means the same in each.
+def affected_keys(
+    judge: Judge, base: Api, revision: Api, only: Collection[str] | None = None
+) -> list[str]:
+    """The keys of the operations that may differ, the base's first.
 
-    It names its security schemes and the targets of its schemas, so only those can differ.
+    One that both versions hold as one object only names its security schemes and the targets of
+    its schemas, so only those can differ.
     """
-    return (
-        base.security_schemes == revision.security_schemes
-        and all(
-            _has_same_content(judge, response, response)
-            and _has_same_parameters(judge, response.headers.values(), response.headers.values())
-            for response in operation.responses.values()
-        )
-        and _has_same_content(judge, operation, operation)
-        and _has_same_parameters(judge, operation.parameters, operation.parameters)
-    )
+    olds, news = base.operations, revision.operations
+    has_same_schemes = base.security_schemes == revision.security_schemes
+    return [
+        key
+        for key, operation in {**olds, **news}.items()
+        if only is None or key in only
+        if not has_same_schemes
+        or olds.get(key) is not news.get(key)
+        or not judge.same.holds_equal_schemas(operation)
+        or _has_xml(operation)  # where the names of the targets matter too
+    ]
+
+
+def _has_xml(operation: Operation) -> bool:
+    media_types = [*operation.content]
+    for response in operation.responses.values():
+        media_types += response.content
+    return any(map(is_xml, media_types))
 
 
 def _kept_changes(

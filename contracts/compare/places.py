@@ -49,13 +49,7 @@ class Document:
     @cached_property
     def locations(self) -> dict[int, str]:
         """By the id of a schema."""
-        found = {id(schema): location for schema, location in self._api.written_schemas}
-        # `nullable` is read as a union, whose branches are written nowhere themselves.
-        for schema, location in self._api.written_schemas:
-            if "anyOf" in schema:
-                for branch in schema["anyOf"]:
-                    found.setdefault(id(branch), location)
-        return found
+        return {id(schema): location for schema, location in self._api.written_schemas}
 
     @cached_property
     def _schemas(self) -> dict[str, Schema]:

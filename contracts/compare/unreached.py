@@ -1,24 +1,24 @@
 """Named schemas that no operation reaches. Nothing says who sends them, so they are not judged."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from ..model import Api, Schema
+from ..model import Api, Operation, Schema
 from ..schema import keywords as kw
-from .equality import SchemaEquality
+from .judge import Judge
 from .places import NAMED, Document, Locator
-from .versions import HOLDS_SCHEMAS, Version, Versions
+from .versions import LEADS_TO_SCHEMAS, Version
 
 _MAX_NAMED = 20
-_LEADING = HOLDS_SCHEMAS | {"discriminator"}
 
 
 def unreached_warnings(
-    base: Api, revision: Api, versions: Versions, same: SchemaEquality, locator: Locator
+    base: Api, revision: Api, affected: Collection[str], judge: Judge, locator: Locator
 ) -> Iterator[str]:
-    old, new = base.definitions, revision.definitions
-    changed = [name for name in old if name not in new or not same(old[name], new[name])]
-    changed = _unreached(changed, base, versions.old, locator.base)
-    changed = _unreached(changed, revision, versions.new, locator.revision)
+    """`affected` holds the keys of the operations that may differ."""
+    old, new, versions = base.definitions, revision.definitions, judge.versions["request"]
+    changed = [name for name in old if name not in new or not judge.same(old[name], new[name])]
+    changed = _unreached(changed, base, affected, versions.old, locator.base)
+    changed = _unreached(changed, revision, affected, versions.new, locator.revision)
     for verb, names in (
         ("changed", sorted(name for name in changed if name in new)),
         ("removed", sorted(name for name in changed if name not in new)),
@@ -31,9 +31,17 @@ def unreached_warnings(
             yield f"{subject} {verb} but not judged, because {reason}: {listed}"
 
 
-def _unreached(names: list[str], api: Api, version: Version, document: Document) -> list[str]:
-    reached = _reached(api, version) if any(name in api.definitions for name in names) else set()
-    names = [name for name in names if id(api.definitions.get(name)) not in reached]
+def _unreached(
+    names: list[str], api: Api, affected: Collection[str], version: Version, document: Document
+) -> list[str]:
+    reached: set[int] = set()
+    # The affected operations come first, since they usually reach every schema that changed.
+    for keys in (affected, api.operations):
+        if not any(name in api.definitions for name in names):
+            return names
+        operations = filter(None, map(api.operations.get, keys))
+        _add_reached(reached, operations, api, version)
+        names = [name for name in names if id(api.definitions.get(name)) not in reached]
     if not reached or not any(name in api.definitions for name in names):
         return names
     # A reference may lead into the middle of a named schema.
@@ -42,15 +50,16 @@ def _unreached(names: list[str], api: Api, version: Version, document: Document)
     return [name for name in names if locations.get(id(api.definitions.get(name))) not in entered]
 
 
-def _reached(api: Api, version: Version) -> set[int]:
-    """The ids of the schemas that an operation leads to."""
+def _add_reached(
+    reached: set[int], operations: Iterable[Operation], api: Api, version: Version
+) -> None:
+    """Add the ids of the schemas that the operations lead to."""
     pending: list[Schema] = []
-    for operation in api.operations.values():
+    for operation in operations:
         pending += [*operation.content.values(), *(p.schema for p in operation.parameters)]
         for response in operation.responses.values():
             pending += [*response.content.values(), *(h.schema for h in response.headers.values())]
-    reached = set()
-    references = {id(schema): names for schema, names in api.references}
+    references = {id(holder): names for holder, names in api.references}
     while pending:
         if id(schema := pending.pop()) in reached:
             continue
@@ -58,7 +67,7 @@ def _reached(api: Api, version: Version) -> set[int]:
         if id(schema) in references:  # What it holds lies in the same named schema as it does.
             pending += map(version.target, references[id(schema)])
             continue
-        for key in _LEADING.intersection(schema):
+        for key in LEADS_TO_SCHEMAS.intersection(schema):
             value = schema[key]
             if key == "$ref":
                 pending.append(version.target(value))
@@ -70,4 +79,3 @@ def _reached(api: Api, version: Version) -> set[int]:
                 pending += value
             elif isinstance(value, dict):
                 pending.append(value)
-    return reached

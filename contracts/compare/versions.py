@@ -27,6 +27,7 @@ NOTES = frozenset(
 HOLDS_SCHEMAS = frozenset({"$ref", "contentSchema"}).union(
     kw.ONE_SCHEMA, kw.SCHEMA_OR_BOOLEAN, kw.SCHEMA_LIST, kw.SCHEMA_MAP
 )
+LEADS_TO_SCHEMAS = HOLDS_SCHEMAS | {"discriminator"}
 _OWN_MEANING = (kw.ASSERTIONS - {"$ref", "allOf"}) | NOTES
 _BEYOND_LISTING = kw.ASSERTIONS - {"type", "enum", "const"}
 _CONDITIONS = ("not", "if", "allOf", "anyOf", "oneOf")
@@ -60,6 +61,7 @@ class Version:
         self._unions: dict[tuple[int, str], Schema] = {}
         validator = LazyValidator(definitions, role)
         self.accepts, self.hidden = validator.accepts, validator.hidden
+        self.is_hidden = validator.is_hidden
 
     def key(self, schema: Schema) -> Key:
         """Equal for schemas made of the same parts, which is how recursion is noticed."""

@@ -6,7 +6,7 @@ take to run. Each ends by raising `SystemExit`.
 
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -112,6 +112,8 @@ def _parser(command: Callable[..., NoReturn], **documents: str) -> ArgumentParse
         f"%(prog)s [options] {' '.join(documents).upper()}",
         command.__doc__,
         allow_abbrev=False,
+        # Adding an option makes a formatter, which would import `shutil` to measure the terminal.
+        formatter_class=partial(HelpFormatter, width=80),
     )
     add = parser.add_argument
     # Documents are text, because `Path` would turn `main:./api.yaml` into another name.
@@ -147,6 +149,7 @@ def _parser(command: Callable[..., NoReturn], **documents: str) -> ArgumentParse
 
 
 def _options(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    parser.formatter_class = HelpFormatter  # now only made if there is help to print
     options = parser.parse_intermixed_args(arguments)
     if options.more and not options.consumers:
         parser.error("too many documents; any other file goes after --consumers")

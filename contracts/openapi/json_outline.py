@@ -62,27 +62,16 @@ class Outline:
         raw: Raw,
         known: dict[tuple[str, ...], tuple[Raw, Json]],
     ) -> dict[str, Json]:
-        found, fresh = {}, []
+        found = {}
         for key, (_, at, held) in self._split(start, raw).items():
             path = (*keys, key)
             if len(path) <= _LEVELS.get(path[0], 0) and self._content[at] == _OBJECT:
                 found[key] = self._object(path, at, held, known)
                 continue
             if (part := known.get(path)) is None or part[0] != held:
-                part = held, self._decode(at, held)
-                fresh.append(part[1])
+                part = held, _decode(bytes(held), MAX_DEPTH - len(path))
             self._parts[path], found[key] = part, part[1]
-        if _is_deeper_than(fresh, MAX_DEPTH - len(keys)):
-            raise ValueError("nested too deeply")
         return found
-
-    def _decode(self, start: int, raw: Raw) -> Json:
-        value, end = decode(raw), start + len(raw)
-        # Of a repeated key only the last is kept, so a colon would be missing from the value.
-        is_whole = encode(value).count(b":") == self._content.count(b":", start, end)
-        if not is_whole or _ESCAPED_COLON.search(self._content, start, end):
-            raise ValueError("a key may be repeated")
-        return value
 
     def _split(self, start: int, raw: Raw) -> dict[str, _Entry]:
         """The entries of the value at `start`, by key or index. A scalar has none."""
@@ -124,10 +113,24 @@ class Outline:
         return self._block_lines[block] + content.count(b"\n", block * _BLOCK, offset)
 
 
-def _is_deeper_than(values: list[Json], limit: int) -> bool:
-    """`is_deeper_than` for a list of parsed values. The collector lists children much faster."""
-    level: list[Json] = [values]
+def _decode(text: bytes, max_depth: int) -> Json:
+    value = decode(text)
+    written = encode(value)
+    # Of a repeated key only the last is kept, so a colon would be missing from the value.
+    colons = written.count(b":")
+    if colons != text.count(b":") or (b"\\u003" in text and _ESCAPED_COLON.search(text)):
+        raise ValueError("a key may be repeated")
+    # Each level but the last takes a colon or a bracket, so few parts need to be looked into.
+    brackets = len(written) - len(written.replace(b"[", b""))  # faster than `count`, for so few
+    if colons + brackets >= max_depth and _is_deeper_than(value, max_depth):
+        raise ValueError("nested too deeply")
+    return value
+
+
+def _is_deeper_than(value: Json, limit: int) -> bool:
+    """`is_deeper_than` for a parsed value. The collector lists children much faster."""
+    level = [value]
     for _ in range(limit):
         if not (level := gc.get_referents(*level)):
             return False
-    return any(isinstance(value, dict | list) for value in level)
+    return any(isinstance(held, dict | list) for held in level)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..media import URLENCODED, canonical, essence, has_parts, is_multipart
 from ..model import (
@@ -29,6 +28,16 @@ _ENCODING_KEYS = ("encoding", "prefixEncoding", "itemEncoding")
 _NOTHING: frozenset[str] = frozenset()
 
 
+class Declaration(NamedTuple):
+    """A parameter as it is written."""
+
+    key: tuple[str, str]  # equal for two of which one overrides the other
+    place: str
+    name: str
+    node: Node
+    location: str
+
+
 class MessageReader:
     # OpenAPI 3 describes these by media types and security schemes, and ignores them as headers.
     ignored_headers: Mapping[Side, frozenset[str]] = {
@@ -39,28 +48,47 @@ class MessageReader:
     def __init__(self, source: Source, schemas: SchemaReader) -> None:
         self.source = source
         self.schemas = schemas
+        # What is read once however often it is referred to, each with the steps that this took.
+        self._declarations: dict[str, tuple[Declaration, list[Step]]] = {}  # by `$ref`
         self._parameters: dict[tuple[str, str, str], tuple[Parameter, list[Step]]] = {}
 
-    def declared_parameters(self, holders: list[Located]) -> list[Located]:
+    def declared_parameters(self, holders: list[Located]) -> list[Declaration]:
         """An operation's parameters. Its own come last, and so override those of its path."""
-        declared: dict[tuple[str, str], Located] = {}
-        lists = (self.source.items(h.get("parameters"), f"{at}/parameters") for h, at in holders)
-        for node, written_at in chain.from_iterable(lists):
-            parameter, location = self.source.mapping(node, written_at)
-            place, name = str(parameter.get("in")), str(parameter.get("name"))
-            if place not in _PLACE_NAMES and (clear := _PLACES.get(place.strip().lower())):
-                self.source.warn(f"{location}/in", f"read {place!r} as {clear!r}")
-                place, parameter = clear, {**parameter, "in": clear}
-            if "name" in parameter and place in _PLACE_NAMES:
-                declared[place, name.lower() if place == "header" else name] = parameter, location
-            elif parameter:
-                problem = "ignored, because it lacks a 'name' or a valid 'in'"
-                self.source.skip(parameter, written_at, problem)
+        declared, steps = {}, self.source.steps
+        for holder, location in holders:
+            nodes, at = self.source.sequence(holder.get("parameters"), f"{location}/parameters")
+            is_main_file = at[0] == "#"
+            for index, node in enumerate(nodes):
+                reference = node.get("$ref") if is_main_file and type(node) is dict else None
+                if type(reference) is str and (known := self._declarations.get(reference)):
+                    declared[known[0].key] = known[0]
+                    steps += known[1]
+                elif found := self._declaration(node, f"{at}/{index}", reference):
+                    declared[found.key] = found
         return list(declared.values())
 
-    def parameters(self, declared: list[Located], template: str | None) -> Iterator[Parameter]:
-        for node, at in declared:
-            name, place = str(node["name"]), node["in"]
+    def _declaration(self, written: Json, written_at: str, reference: Json) -> Declaration | None:
+        start = len(self.source.steps)
+        node, location = self.source.mapping(written, written_at)
+        place, name = str(node.get("in")), str(node.get("name"))
+        if place not in _PLACE_NAMES and (clear := _PLACES.get(place.strip().lower())):
+            self.source.warn(f"{location}/in", f"read {place!r} as {clear!r}")
+            place = clear
+            node = {**node, "in": clear}
+        if "name" not in node or place not in _PLACE_NAMES:
+            if node:
+                self.source.skip(
+                    node, written_at, "ignored, because it lacks a 'name' or a valid 'in'"
+                )
+            return None
+        key = place, name.lower() if place == "header" else name
+        found = Declaration(key, place, name, node, location)
+        if type(reference) is str and self.source.is_fixed(reference):
+            self._declarations[reference] = found, self.source.steps[start:]
+        return found
+
+    def parameters(self, declared: list[Declaration], template: str | None) -> Iterator[Parameter]:
+        for _, place, name, node, at in declared:
             if place == "querystring":
                 yield self.query_string(node, at)
             elif place == "path" and template is not None and f"{{{name}}}" not in template:
@@ -152,17 +180,17 @@ class MessageReader:
         return content
 
     def request_body(
-        self, operation: Node, location: str, parameters: list[Located]
+        self, operation: Node, location: str, parameters: list[Declaration]
     ) -> tuple[dict[str, Schema], bool]:
-        for parameter, at in parameters:
-            if parameter["in"] not in _LOCATIONS:
+        for _, place, _, parameter, at in parameters:
+            if place not in _LOCATIONS:
                 problem = "ignored, because OpenAPI 3 takes a body as 'requestBody'"
                 self.source.skip(parameter, at, problem)
         body, at = self.source.mapping(operation.get("requestBody"), f"{location}/requestBody")
         return self.content(body, at), self.source.flag(body, "required", at)
 
     def request_encodings(
-        self, operation: Node, location: str, parameters: list[Located]
+        self, operation: Node, location: str, parameters: list[Declaration]
     ) -> dict[str, Parameter]:
         body = self.source.mapping(operation.get("requestBody"), f"{location}/requestBody")
         return self.encodings(*body)

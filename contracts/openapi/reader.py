@@ -1,7 +1,8 @@
 """The operations of an OpenAPI 3 document, and their servers and security."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse, repeat
 from typing import TypeAlias
 
 from ..errors import DocumentError
@@ -43,6 +44,8 @@ class OpenApiReader(MessageReader):
         self._named_schemes: list[str] = []  # those among the components
         self._default_security: tuple[Security, list[Step]] | None = None
         self._readings = readings
+        self._taken: dict[int, Step] = {}  # the steps of earlier versions that hold here, by id
+        self._references: list[tuple[Operation, Collection[str]]] = []  # as in `Api`
 
     def api(self) -> Api:
         for name, node, location in _section(self.source, self.schemes):
@@ -61,7 +64,7 @@ class OpenApiReader(MessageReader):
             warnings=tuple(self.source.warnings()),
             security_schemes=self.security_schemes,
             written_schemas=self.schemas.written,
-            references=self.schemas.references,
+            references=[*self.schemas.references, *self._references],
         )
 
     def take_unread(self) -> frozenset[str]:
@@ -102,8 +105,8 @@ class OpenApiReader(MessageReader):
         if not found:
             self.source.warn("#/paths", "the document has no operations")
         operations = keyed(found)
-        for key, operation in operations.items() if len(found) > 1 else ():
-            if key != operation_key(operation.method, operation.path):
+        for key, operation in operations.items():
+            if key.endswith(")") and key != operation_key(operation.method, operation.path):
                 self.source.warn(
                     operation.written_at, f"{operation.name} is the same route as another"
                 )
@@ -116,27 +119,30 @@ class OpenApiReader(MessageReader):
         if self._readings is None:
             return list(self.path_item(path, node, location, outbound))
         known = self._readings.paths.get((path, location))
-        if (
+        if not (
             known
             and known.inherited == inherited
             and is_same_text(node, known.node)
             and self._repeat(known.steps)
         ):
-            return known.operations
-        self.source.steps.clear()
-        operations = list(self.path_item(path, node, location, outbound))
-        if all(steps := self.source.steps.copy()):
-            self._readings.paths[path, location] = PathReading(node, inherited, steps, operations)
-        return operations
+            self.source.steps.clear()
+            operations = list(self.path_item(path, node, location, outbound))
+            if not all(self.source.steps):
+                return operations
+            known = PathReading.of(node, inherited, self.source.steps, operations)
+            self._readings.paths[path, location] = known
+        self._references += zip(known.operations, repeat(known.targets))
+        return known.operations
 
-    def _repeat(self, steps: list[Step]) -> bool:
+    def _repeat(self, steps: Mapping[int, Step]) -> bool:
         """Stops at the first that differs. Reading afresh would have taken those before it too."""
-        for step in steps:
-            if isinstance(step, Link):
+        for key in filterfalse(self._taken.__contains__, steps):
+            if isinstance(step := steps[key], Link):
                 if not self.source.is_intact(step):
                     return False
             elif step is None or not self.schemas.repeat(step):
                 return False
+            self._taken[key] = step
         return True
 
     def path_item(

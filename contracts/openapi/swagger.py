@@ -2,7 +2,7 @@
 
 from ..media import FORMS, canonical, essence
 from ..model import Parameter, Schema, Server
-from .messages import Located, Node
+from .messages import Declaration, Node
 from .reader import OpenApiReader
 from .servers import swagger_servers
 
@@ -30,36 +30,35 @@ class SwaggerReader(OpenApiReader):
         return [*map(canonical, map(str, filter(None, names)))] or ["application/json"]
 
     def request_body(
-        self, operation: Node, location: str, parameters: list[Located]
+        self, operation: Node, location: str, parameters: list[Declaration]
     ) -> tuple[dict[str, Schema], bool]:
-        consumes = self.media_types(operation, "consumes")
-        for node, at in reversed(parameters):
-            if node["in"] == "body":
+        for _, place, _, node, at in reversed(parameters):
+            if place == "body":
                 schema = self.parameter_schema(node, at)
-                return dict.fromkeys(consumes, schema), self.source.flag(node, "required", at)
-        fields = [(node, at) for node, at in parameters if node["in"] == "formData"]
+                content = dict.fromkeys(self.media_types(operation, "consumes"), schema)
+                return content, self.source.flag(node, "required", at)
+        fields = [declared for declared in parameters if declared.place == "formData"]
         if not fields:
             return {}, False
         form = {
             "type": "object",
-            "properties": {
-                str(node["name"]): self.parameter_schema(node, at) for node, at in fields
-            },
-            "required": [str(n["name"]) for n, at in fields if self.source.flag(n, "required", at)],
+            "properties": {f.name: self.parameter_schema(f.node, f.location) for f in fields},
+            "required": [
+                f.name for f in fields if self.source.flag(f.node, "required", f.location)
+            ],
         }
-        implied = FORMS[any(node.get("type") == "file" for node, _ in fields)]
+        consumes = self.media_types(operation, "consumes")
+        implied = FORMS[any(field.node.get("type") == "file" for field in fields)]
         media_types = [name for name in consumes if essence(name) in FORMS] or [implied]
         return dict.fromkeys(media_types, form), bool(form["required"])
 
     def request_encodings(
-        self, operation: Node, location: str, parameters: list[Located]
+        self, operation: Node, location: str, parameters: list[Declaration]
     ) -> dict[str, Parameter]:
         return {
-            (name := str(node["name"])): Parameter(
-                name, "body", False, {}, *self.serialisation("body", node, at)
-            )
-            for node, at in parameters
-            if node["in"] == "formData" and node.get("type") == "array"
+            name: Parameter(name, "body", False, {}, *self.serialisation("body", node, at))
+            for _, place, name, node, at in parameters
+            if place == "formData" and node.get("type") == "array"
         }
 
     def response_content(self, operation: Node, node: Node, location: str) -> dict[str, Schema]:

@@ -11,12 +11,17 @@ from ..model import Definitions, Schema
 from . import keywords as kw
 
 MAX_CHAIN = 1000
+_LINKS = frozenset(
+    {"$ref", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
+)
 
 
 def check_chains(definitions: Definitions) -> None:
     """Raise `DocumentError` if over `MAX_CHAIN` schemas in a row apply to the same value."""
     lengths: dict[int, int] = {}  # by a schema's id: the longest chain that starts at it
     for name, root in definitions.items():
+        if _LINKS.isdisjoint(root):
+            continue
         pending = [(root, False)]
         while pending:
             schema, has_lengths_of_parts = pending.pop()

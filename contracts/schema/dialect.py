@@ -74,8 +74,12 @@ class SchemaReader:
         self._referred: list[tuple[str, str]] = []  # as the `references` of a `SchemaReading`
         self._targets: list[str] = []  # as its `targets`
         self._needs_context = False  # if so, the schema being read gives no `SchemaReading`
+        # Most references name a component, and need no resolving. By the reference as written.
+        self._named: dict[str, str] = {}
         for _, node, location in components:
-            self.define(node, location)
+            reference = self.define(node, location)
+            if source.is_own_reference(location):
+                self._named[location] = reference
 
     def define(self, node: Json, location: str) -> str:
         """Make the schema at `location` a definition, and return the reference to it."""
@@ -87,14 +91,23 @@ class SchemaReader:
                 raise DocumentError(
                     f"{location}: $dynamicRef makes more than {MAX_COPIES:,} different schemas"
                 )
-            owners = (re.sub(r"/(\$defs|definitions)/[^/]*$", "", at) for at in bound.values())
-            name = stem = "_of_".join(map(_label, (location, *owners)))
+            stem = _label(location)
+            for at in bound.values():
+                stem += "_of_" + _label(re.sub(r"/(\$defs|definitions)/[^/]*$", "", at))
+            name = stem
             while name in self._definitions:
                 name = f"{stem}_{len(self._defined)}" if name == stem else f"{name}_"
             self._defined[key] = kw.DEFS + name
             self._definitions[name] = {}
             self._pending.append((name, node, location, bound))
         return self._defined[key]
+
+    def _refer(self, reference: Json, location: str) -> str:
+        """The normal form of a `$ref` written at `location`. Raises `BrokenReference`."""
+        is_plain = type(reference) is str and location[0] == "#" and not self._bound
+        if is_plain and reference in self._named:
+            return self._named[reference]
+        return self.define(*self._source.resolve(reference, location))
 
     def definitions(self) -> dict[str, Schema]:
         while self._pending:
@@ -151,7 +164,7 @@ class SchemaReader:
         _, _, schema, written, warnings, references, targets = reading
         try:
             for index, (reference, location) in enumerate(references):
-                if self.define(*self._source.resolve(reference, location)) != targets[index]:
+                if self._refer(reference, location) != targets[index]:
                     return False
         except BrokenReference:
             return False
@@ -166,7 +179,7 @@ class SchemaReader:
         elif type(node) is dict and "$ref" in node and _SIMPLE_REFERENCE.issuperset(node):
             schema = node.copy()
             del schema["$ref"]
-            self._add_references(schema, node, location)
+            self._add_reference(schema, "$ref", node["$ref"], location)
         elif type(node) is dict and _UNUSUAL.isdisjoint(node):
             schema = self._keywords(node, location)
             self._check_against_type(schema, location)
@@ -194,7 +207,8 @@ class SchemaReader:
             node = node | {k: self._source.flag(node, k, location) for k in sorted(loose)}
         schema = self._keywords(node, location)
         if not _REFERENCES.isdisjoint(node):
-            self._add_references(schema, node, location)
+            for key in sorted(_REFERENCES.intersection(node)):
+                self._add_reference(schema, key, node[key], location)
         if self._has_broken_references:
             _set_broken_parts_aside(schema)
         self._check_against_type(schema, location)
@@ -225,13 +239,16 @@ class SchemaReader:
 
     def _with_null(self, schema: Schema, node: dict[str, Json], location: str) -> Schema:
         if node.get("x-nullable") is True:
-            return or_null(schema, doubtful=False)
-        if node.get("nullable") is True:
-            if doubtful := self._source.version >= (3, 1):
-                problem = 'is not part of OpenAPI 3.1 and later; add "null" to the type instead'
-                self._source.warn(f"{location}/nullable", problem)
-            return or_null(schema, doubtful)
-        return schema
+            doubtful = False
+        elif node.get("nullable") is not True:
+            return schema
+        elif doubtful := self._source.version >= (3, 1):
+            problem = 'is not part of OpenAPI 3.1 and later; add "null" to the type instead'
+            self._source.warn(f"{location}/nullable", problem)
+        if (nullable := or_null(schema, doubtful)) is not schema:
+            # It became a union, whose branches are written nowhere else.
+            self.written += [(branch, location) for branch in nullable["anyOf"]]
+        return nullable
 
     def _effective(self, node: dict[str, Json], location: str) -> dict[str, Json]:
         """A reference without what stands beside it, in the dialects that ignore that."""
@@ -246,24 +263,23 @@ class SchemaReader:
         )
         return {key: value for key, value in node.items() if key not in _IGNORED_SIBLINGS}
 
-    def _add_references(self, schema: Schema, node: dict[str, Json], location: str) -> None:
-        for key in sorted(_REFERENCES.intersection(node)):
-            try:
-                if key == "$ref":
-                    target = self._source.resolve(node[key], location)
-                else:
-                    target = self._scopes.target(key, node[key], location, self._bound)
-            except BrokenReference as problem:
-                self._source.warn(location, str(problem))
-                self._has_broken_references = self._needs_context = True
-                broken = {f"{kw.BROKEN_REFERENCE}{node[key]!r}": True}
-                schema[kw.UNREADABLE] = schema.get(kw.UNREADABLE, {}) | broken
-                continue
-            if "$ref" in schema:
-                schema["allOf"] = [*schema.get("allOf", ()), {"$ref": schema["$ref"]}]
-            schema["$ref"] = self.define(*target)
-            self._referred.append((node[key], location))
-            self._targets.append(schema["$ref"])
+    def _add_reference(self, schema: Schema, key: str, reference: Json, location: str) -> None:
+        try:
+            if key == "$ref":
+                target = self._refer(reference, location)
+            else:
+                target = self.define(*self._scopes.target(key, reference, location, self._bound))
+        except BrokenReference as problem:
+            self._source.warn(location, str(problem))
+            self._has_broken_references = self._needs_context = True
+            broken = {f"{kw.BROKEN_REFERENCE}{reference!r}": True}
+            schema[kw.UNREADABLE] = schema.get(kw.UNREADABLE, {}) | broken
+            return
+        if "$ref" in schema:
+            schema["allOf"] = [*schema.get("allOf", ()), {"$ref": schema["$ref"]}]
+        schema["$ref"] = target
+        self._referred.append((reference, location))
+        self._targets.append(target)
 
     def _check_against_type(self, schema: Schema, location: str) -> None:
         """Warn of keywords that do not apply to the type, and quote the values of a string."""

@@ -24,6 +24,7 @@ class DynamicScopes:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._supplied: dict[str, Bindings] = {}
+        self._around: dict[str, Bindings] = {}  # by the location of a scope
         self._uses: dict[str, tuple[set[str], set[str]]] = {}
         self._reached: dict[str, set[str]] = {}
 
@@ -42,9 +43,11 @@ class DynamicScopes:
     def around(self, location: str) -> Bindings:
         """What a reference into the middle of a schema with an `$id` brings into scope."""
         start = self._source.scope(location).location
-        node = self._source.at(start)
-        is_schema = isinstance(node, Mapping) and identifier_of(node) and "openapi" not in node
-        return self.supplied_by(start) if is_schema else {}
+        if start not in self._around:
+            node = self._source.at(start)
+            is_schema = isinstance(node, Mapping) and identifier_of(node) and "openapi" not in node
+            self._around[start] = self.supplied_by(start) if is_schema else {}
+        return self._around[start]
 
     def target(
         self, keyword: str, reference: Json, location: str, bound: Bindings

@@ -67,7 +67,7 @@ class LazyValidator:
         self._plans: dict[tuple[int, _Names], tuple[Schema, _Names, list[_Rules]]] = {}
         self._rules: dict[tuple[int, _Names], tuple[Schema, _Rules]] = {}
         self._hidden: dict[int, tuple[Schema, _Names]] = {}
-        self._hiding: dict[int | str, bool] = {}  # of the properties that `_hidden` holds
+        self._hiding: dict[int | str, tuple[Schema, bool]] = {}
         self._verdicts: dict[tuple[int, int], tuple[Json, bool]] = {}
         self._compiled: dict[str, Callable[[Json], bool]] = {}
 
@@ -88,16 +88,16 @@ class LazyValidator:
             self._hidden[key] = (
                 schema,
                 frozenset(
-                    name for name, held in schema["properties"].items() if self._is_hidden(held)
+                    name for name, held in schema["properties"].items() if self.is_hidden(held)
                 ),
             )
         return self._hidden[key][1]
 
-    def _is_hidden(self, schema: Schema) -> bool:
+    def is_hidden(self, schema: Schema) -> bool:
         key = schema["$ref"] if len(schema) == 1 and "$ref" in schema else id(schema)
         if key not in self._hiding:
-            self._hiding[key] = is_hidden(schema, self._definitions, self._side)
-        return self._hiding[key]
+            self._hiding[key] = schema, is_hidden(schema, self._definitions, self._side)
+        return self._hiding[key][1]
 
     def _accepts(self, schema: Schema, value: Json, hidden: _Names, above: tuple[int, ...]) -> bool:
         """`above` holds the ids of the parts that are being applied to this same value."""

@@ -37,8 +37,18 @@ class PathReading(NamedTuple):
 
     node: Json
     inherited: str  # what the root of the document says for all its operations
-    steps: list[Step]
+    steps: dict[int, Step]  # by id, so each once, in the order in which they were first taken
     operations: list[Operation]
+    targets: set[str]  # those of all its schemas
+
+    @classmethod
+    def of(
+        cls, node: Json, inherited: str, steps: list[Step], operations: list[Operation]
+    ) -> "PathReading":
+        distinct = dict(zip(map(id, steps), steps, strict=True))
+        schemas = [step for step in distinct.values() if type(step) is SchemaReading]
+        targets = {target for schema in schemas for target in schema.targets}
+        return cls(node, inherited, distinct, operations, targets)
 
 
 class Readings:

@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import reduce
 from itertools import takewhile
 from typing import TypeAlias
@@ -31,25 +30,26 @@ class BrokenReference(Exception):
     """A reference leads nowhere. That is a defect of one part, and the rest can still be read."""
 
 
-@dataclass(slots=True)
 class Source:
     """A document being read, and the warnings that reading it has raised."""
 
-    document: Mapping[str, Json]
-    read_file: FileReader | None = None
-    version: tuple[int, int] = (3, 1)  # of OpenAPI
-    # What had to be left out, other than in schemas, spelled so that a change to it shows.
-    unread: list[str] = field(default_factory=list)
-    warned: list[tuple[str, str, str]] = field(default_factory=list)  # the arguments of `warn`
-    steps: list[Step] = field(default_factory=list)  # those of the path item being read
-    _roots: dict[str, Json] = field(default_factory=dict)  # of the other files
-    # What a reference leads to wherever it stands in a file, by the reference and the file.
-    _resolved: dict[tuple[str, str], tuple[Json, str]] = field(default_factory=dict)
-    _links: dict[tuple[str, str], Link] = field(default_factory=dict)  # those that end at an object
-    _intact: dict[int, Link] = field(default_factory=dict)  # links of earlier versions, by id
-    _scopes: dict[str, tuple[Json, Scope]] = field(default_factory=dict)  # with what is there
-    _index: Index = field(default_factory=Index)
-    _indexed: set[str] = field(default_factory=set)
+    def __init__(
+        self, document: Mapping[str, Json], read_file: FileReader | None, version: tuple[int, int]
+    ) -> None:
+        self.document = document
+        self.read_file = read_file
+        self.version = version  # of OpenAPI
+        # What had to be left out, other than in schemas, spelled so that a change to it shows.
+        self.unread: list[str] = []
+        self.warned: list[tuple[str, str, str]] = []  # the arguments of `warn`
+        self.steps: list[Step] = []  # those of the path item being read
+        self._roots: dict[str, Json] = {}  # of the other files
+        # What a reference leads to wherever it stands in a file, by the reference and the file.
+        self._resolved: dict[tuple[str, str], tuple[Json, str]] = {}
+        self._links: dict[str, Link] = {}  # from the main file to an object, by reference
+        self._scopes: dict[str, tuple[Json, Scope]] = {}  # with what is there
+        self._index = Index()
+        self._indexed: set[str] = set()
 
     def warn(self, location: str, problem: str, kind: str = "") -> None:
         """Warnings of one `kind`, which is the problem itself by default, are given as one."""
@@ -90,11 +90,10 @@ class Source:
         if type(node) is dict:
             if "$ref" not in node:
                 return node, location
-            if type(reference := node["$ref"]) is str:  # most lead straight to a known object
-                link = self._links.get((reference, location[: location.find("#")]))
-                if link:
-                    self.steps.append(link)
-                    return link.node, link.node_location
+            is_plain = type(reference := node["$ref"]) is str and location[0] == "#"
+            if is_plain and (link := self._links.get(reference)):
+                self.steps.append(link)
+                return link.node, link.node_location
         try:
             found, at = self.follow(node, location)
         except BrokenReference as problem:
@@ -117,14 +116,21 @@ class Source:
         """The value and location of each item of a list."""
         if node is None:
             return []
-        if type(node) is not list and isinstance(node, Mapping) and "$ref" in node:
+        items, location = self.sequence(node, location)
+        return [(item, f"{location}/{index}") for index, item in enumerate(items)]
+
+    def sequence(self, node: Json, location: str) -> tuple[list[Json], str]:
+        """A list, with its references followed. Empty if unread."""
+        if type(node) is list or node is None:
+            return node or [], location
+        if isinstance(node, Mapping) and "$ref" in node:
             with suppress(BrokenReference):
                 node, location = self.follow(node, location)
         if isinstance(node, list):
-            return [(item, f"{location}/{index}") for index, item in enumerate(node)]
+            return node, location
         if node is not None:
             self.skip(node, location, "ignored, because it is not a list")
-        return []
+        return [], location
 
     def follow(self, node: Json, location: str) -> tuple[Json, str]:
         """The end of a chain of references. Raises `BrokenReference`."""
@@ -136,23 +142,32 @@ class Source:
             seen.add(location)
             link = Link(node["$ref"], location, *self.resolve(node["$ref"], location))
             self.steps.append(link)
-            key = link.reference, location.partition("#")[0]
+            is_fixed = location[0] == "#" and self.is_fixed(link.reference)
             node, location = link.node, link.node_location
-            if key in self._resolved and type(node) is dict and "$ref" not in node:
-                self._links[key] = link
+            if is_fixed and type(node) is dict and "$ref" not in node:
+                self._links[link.reference] = link
         return node, location
 
     def is_intact(self, link: Link) -> bool:
         """Whether a link of an earlier version leads to the same text at the same place here."""
-        if id(link) not in self._intact:
-            try:
-                node, location = self.resolve(link.reference, link.location)
-            except (BrokenReference, DocumentError):
-                return False
-            if location != link.node_location or not is_same_text(node, link.node):
-                return False
-            self._intact[id(link)] = link
-        return True
+        try:
+            node, location = self.resolve(link.reference, link.location)
+        except (BrokenReference, DocumentError):
+            return False
+        return location == link.node_location and is_same_text(node, link.node)
+
+    def is_fixed(self, reference: str) -> bool:
+        """Whether a reference is known to mean the same wherever it stands in the main file."""
+        return (reference, "") in self._resolved
+
+    def is_own_reference(self, location: str) -> bool:
+        """Whether a location, written as a `$ref` anywhere in the main file, leads to itself."""
+        is_plain = location.startswith("#/") and "%" not in location and location[-1] != "/"
+        return is_plain and self._is_by_file_first(location)
+
+    def _is_by_file_first(self, reference: str) -> bool:
+        """OpenAPI 3.1 resolves against `$id`, and earlier versions against the file."""
+        return self.version < (3, 1) or reference.startswith("#/components/")
 
     def resolve(self, reference: Json, location: str) -> tuple[Json, str]:
         """What a reference written at `location` points to, and where that is.
@@ -167,9 +182,8 @@ class Source:
         target, _, fragment = reference.partition("#")
         fragment = unquote(fragment).rstrip("/")
         problem, starts = f"$ref {reference!r} points to nothing", 0
-        # OpenAPI 3.1 resolves against `$id`, and earlier versions against the file. Documents mix
-        # the two, so each version's way is tried first, and then the other.
-        file_first = self.version < (3, 1) or reference.startswith("#/components/")
+        # Documents mix the two ways, so each version's is tried first, and then the other.
+        file_first = self._is_by_file_first(reference)
         ways = (self._by_identifier, self._by_file)[:: -1 if file_first else 1]
         for way in (*ways, self._in_any_file):
             try:
@@ -204,7 +218,8 @@ class Source:
                     node = None
             else:
                 node, scope = self._root(file), Scope.of_file(file)
-            if isinstance(node, Mapping) and ("$id" in node or "$schema" in node or not pointer):
+            is_object = type(node) is dict or isinstance(node, Mapping)
+            if is_object and ("$id" in node or "$schema" in node or not pointer):
                 scope = scope.entering(node, location)
             self._scopes[location] = node, scope
         return self._scopes[location]

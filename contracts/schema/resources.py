@@ -1,7 +1,6 @@
 """Schemas that are named by a URI or an anchor, and not by where they stand."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
@@ -49,14 +48,14 @@ def identifier_of(node: Mapping[str, Json]) -> str:
     return name.partition("#")[0] if isinstance(name, str) else ""
 
 
-@dataclass(slots=True)
 class Index:
     """The names in the files that have been added."""
 
-    resources: dict[str, str] = field(default_factory=dict)  # a location, by URI
-    # Locations, by the location of their scope and their name.
-    anchors: dict[tuple[str, str], list[str]] = field(default_factory=dict)
-    outward: list[tuple[str, str]] = field(default_factory=list)  # a `$ref`'s file part, and where
+    def __init__(self) -> None:
+        self.resources: dict[str, str] = {}  # a location, by URI
+        # Locations, by the location of their scope and their name.
+        self.anchors: dict[tuple[str, str], list[str]] = {}
+        self.outward: list[tuple[str, str]] = []  # a `$ref`'s file part, and where
 
     def add(self, file: str, root: Json) -> None:
         for node, location, scope in walk(root, f"{file}#", Scope.of_file(file)):

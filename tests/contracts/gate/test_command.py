@@ -95,6 +95,20 @@ def test_it_imports_neither_openenv_nor_typer(save):
     assert imported & {"openenv", "gradio", "typer", "jsonschema_rs"} == {"jsonschema_rs"}
 
 
+@pytest.mark.parametrize(("stated", "needed"), [({}, set()), ({"pattern": "a"}, {"jsonschema_rs"})])
+def test_it_imports_the_validator_only_for_a_keyword_that_needs_it(save, stated, needed):
+    old, new = (
+        save("old.json", document(gives(STRING | stated))),
+        save("new.json", document(gives(BARE))),
+    )
+    command = [sys.executable, "-X", "importtime", "-m", "api_contract_validator.cli", "check"]
+    result = subprocess.run([*command, old, new], capture_output=True, text=True)
+    assert "type-changed" in result.stdout
+    assert {"jsonschema_rs", "difflib", "msgspec", "yaml"}.intersection(
+        result.stderr.split()
+    ) == needed
+
+
 @pytest.mark.parametrize(
     ("options", "code", "printed"),
     [([], 1, "type-changed"), (["--help"], 0, "--fail-on"), (["--today", "soon"], 2, "not a date")],

@@ -55,6 +55,12 @@ TEXTS = {
     "half a character": holding('"\\ud83d"'),
     "at the greatest depth": nested(200),
     "too deep": nested(201),
+    "objects at the greatest depth": holding('{"a":' * 192 + "{}" + "}" * 192),
+    "objects too deep": holding('{"a":' * 193 + "{}" + "}" * 193),
+    "a schema of objects alone, too deep": TEXT.replace(
+        '"Other"', '"Deep": ' + '{"x-a":' * 197 + "{}" + "}" * 197 + ', "Other"'
+    ),
+    "wide and shallow": holding(json.dumps([{"a": []}] * 300)),
     "far too deep": nested(100_000),
     "trailing comma": holding("[1,]"),
     "trailing text": f"{TEXT} x",
