@@ -73,10 +73,22 @@ def test_a_later_read_is_left_out_only_where_nothing_differs(work, differs, play
     route = Route("reader", "GET", "/{}", Wave.LATER, Subject.SAMPLES)
     traffic = Traffic(work("repair_incident").built.scenario.terms.traffic.shape, 2, (route,))
     old = {"reader": (Reader(writes=differs == "it writes"),)}
-    readers = Trial(traffic, [route], old, Random(0)).readers()
+    readers = Trial(traffic, [route], old, Random(0)).readers
 
     trial = Trial(traffic, [route], old, Random(1), readers)
     fleet = {"reader": (Reader(is_generated=False),)} if differs == "code" else old
     run = Run({"reader": {"a": ("1", 0)}} if differs == "records" else {})
     trial.play(Wave.LATER, Schedule((fleet,)), run)
     assert (len(run.traces), len(list(trial.differences(run)))) == (played, wrong)
+
+
+@pytest.mark.parametrize(("records", "runs"), [({}, 2), ({"a": ("1", 0)}, 4)])
+def test_a_later_read_that_the_old_system_played_keeps_its_trace(work, records, runs):
+    route = Route("reader", "GET", "/{}", Wave.LATER, Subject.SAMPLES)
+    traffic = Traffic(work("repair_incident").built.scenario.terms.traffic.shape, 2, (route,))
+    reader = Reader(is_generated=False)
+    old = {"reader": (reader,)}
+    trial, run = Trial(traffic, [route], old, Random(0)), Run({"reader": records})
+    trial.play(Wave.LATER, Schedule((old,)), run)
+    assert (reader.runs, len(run.traces)) == (runs, 2)
+    assert (run.traces == trial.old.traces) == (not records)

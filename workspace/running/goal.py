@@ -44,6 +44,8 @@ def _on_edge(edge: Edge, traces: Traces, left_out: Collection[str]) -> dict[str,
     has_address = cache(edge.has_address)
     found: dict[str, list[Exchange]] = {}
     for id, trace in traces.items():
+        if edge.service not in trace.met:
+            continue
         for exchange in trace.exchanges:
             if not has_address(exchange.address):
                 continue

@@ -80,6 +80,7 @@ def _be_judge(job: Message, layers: Layers, connection: socket.socket, channel: 
     try:
         load_infra(infra_of(job["snapshots"][0]))
         replicas = [_replica(each, job, descriptors) for each in job["replicas"]]
+        gc.freeze()  # The services' modules live as long as the judge does.
         systems = [{name: (replicas[at],) for name, at in each.items()} for each in job["systems"]]
         # Seeded by the operating system, so that the values follow from nothing a player knows.
         ask = partial(_QUESTIONS[job["question"]], _TERMS.validate_python(job["terms"]), systems)

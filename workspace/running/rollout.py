@@ -79,7 +79,6 @@ class _Deploy:
         self._deployed = {name for name, replicas in self._mixed.items() if len(replicas) > 1}
         # This run comes last in a real deploy. It is played first to see which routes matter.
         self._last_trial = Trial(terms.traffic, terms.traffic.routes, systems[0], rng)
-        self._readers = self._last_trial.readers()
         self._complete = self._last_trial.take_over(Wave.LOAD, self._new)
         self._lasting = _routes_that_last(self._last_trial, self._complete)
 
@@ -107,7 +106,7 @@ class _Deploy:
     def _trial(self, routes: Collection[Route]) -> Trial:
         traffic = self._terms.traffic
         in_order = [route for route in traffic.routes if route in routes]
-        return Trial(traffic, in_order, self._systems[0], self._rng, self._readers)
+        return Trial(traffic, in_order, self._systems[0], self._rng, self._last_trial.readers)
 
     def _loaders(self) -> list[Fleet]:
         """An earlier system for each way of storing the records, and then one for the new way."""

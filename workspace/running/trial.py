@@ -35,8 +35,8 @@ class Difference:
 class Trial:
     """No code sees the same activity twice, so that it cannot remember a right answer.
 
-    `readers` are from the `readers()` of an earlier trial. A request to one of them is played, by
-    the old system too, only where a service on its path has other code or other records.
+    A request to one of the `readers` is played only where a service on its path has other code or
+    other records. Given those of an earlier trial, the old system leaves the others out too.
     """
 
     def __init__(
@@ -49,13 +49,15 @@ class Trial:
     ) -> None:
         self.requests = draw(traffic, routes, rng)
         self._old_schedule = Schedule((old,))
-        self._readers = readers or {}
+        self.readers = readers or {}
         self._recordings = Recordings()
         self.old = Run()
         self.after: dict[Wave, Run] = {}  # the old system, as each wave left it
         for wave in Wave:
             self.play(wave, self._old_schedule, self.old)
             self.after[wave] = self.old.copy()
+        if readers is None:
+            self.readers = self._find_readers()
 
     def play(
         self,
@@ -68,10 +70,13 @@ class Trial:
         """Add a wave to the run."""
         for request in self.requests:
             if request.route.wave is wave and request.route not in left_out:
-                if services := self._readers.get(request.route):
+                if services := self.readers.get(request.route):
+                    known = self.old.traces.get(request.id)
                     if not switched and self._are_as_before(services, schedule.fleet(0), run):
+                        if known:
+                            run.traces[request.id] = known
                         continue
-                    if request.id not in self.old.traces:
+                    if not known:
                         self._serve(request, self._old_schedule, self.old)
                 self._serve(request, schedule, run, switched)
 
@@ -87,7 +92,7 @@ class Trial:
             for name in services
         )
 
-    def readers(self) -> dict[Route, set[str]]:
+    def _find_readers(self) -> dict[Route, set[str]]:
         """The services that each route of the last wave meets in the old system, in every draw.
 
         It is empty if that wave writes or publishes, since its requests then depend on one another.
