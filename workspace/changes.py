@@ -74,6 +74,12 @@ class Edge:
     address: str  # a topic, or a method and a path such as `GET /stays/{stay_id}`
     changes: tuple[Change, ...]
 
+    @property
+    def name(self) -> str:
+        """Several services may serve the same path."""
+        is_served = self.part in (Part.RESPONSE, Part.REQUEST)
+        return f"{self.address} on {self.service}" if is_served else self.address
+
     def carries(self, sender: str, receiver: str, address: str) -> bool:
         owner = sender if self.part in (Part.MESSAGE, Part.WEBHOOK) else receiver
         return owner == self.service and self.has_address(address)

@@ -41,8 +41,8 @@ def deploy_report(verdict: DeployVerdict) -> Iterator[str]:
         yield from _evidence(verdict.incident)
         return
     yield f"No incident. The goal is {'reached' if verdict.goal_reached else 'not reached yet'}."
-    for address, problem in verdict.edge_problems:
-        yield f"{address}: {problem or 'in the new form.'}"
+    for edge, problem in verdict.edge_problems:
+        yield f"{edge}: {problem or 'in the new form.'}"
     if verdict.other_problem:
         yield verdict.other_problem
 

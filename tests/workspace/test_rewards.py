@@ -192,3 +192,18 @@ def test_stored_records_must_be_readable_by_both_versions(work_where, condition,
     played.append(service, code)
     played.deploy(service)
     assert (played.seen["verdict"]["stage"], played.finish()) == (stage, 0)
+
+
+def test_the_goal_tells_apart_services_that_serve_one_path(work, work_where):
+    def shares_a_path(built):
+        edges = built.scenario.terms.edges
+        return len({edge.address for edge in edges}) < len(edges)
+
+    played = work_where(SHIP, 5, shares_a_path)
+    edges = played.built.scenario.terms.edges
+    assert len({edge.name for edge in edges}) == len(edges)
+
+    played = work(SHIP)
+    (edge,) = played.built.scenario.terms.edges
+    played.append(played.producer, "")
+    assert f"\n{edge.address} on {played.producer}: " in played.deploy(played.producer)

@@ -8,11 +8,10 @@ from urllib.parse import parse_qsl
 
 from ...contracts.model import Json
 from ..changes import Edge, Part, new_record, new_response
+from .excerpts import excerpt
 from .network import Exchange, Trace, canonical, without_paging
 
 Traces = Mapping[str, Trace]
-
-_SHOWN_CHARACTERS = 600
 
 
 def why_not_in_new_form(
@@ -32,8 +31,8 @@ def unknown_address(new: Traces, is_known: Callable[[Exchange], bool]) -> str | 
         for exchange in trace.exchanges:
             if not is_known(exchange):
                 return (
-                    f"{exchange.sender} still reaches {shortened(exchange.receiver)} by "
-                    f"{shortened(exchange.address)}, which neither the old system nor the ticket "
+                    f"{exchange.sender} still reaches {excerpt(exchange.receiver)} by "
+                    f"{excerpt(exchange.address)}, which neither the old system nor the ticket "
                     "has."
                 )
     return None
@@ -122,8 +121,5 @@ def _text(value: Json) -> str:
 
 
 def _problem(sender: str, receiver: str, expected: str, got: str) -> str:
-    return f"{sender} should send {receiver} {shortened(expected)}, and sends {shortened(got)}."
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
+    expected, got = excerpt(expected, [got]), excerpt(got, [expected])
+    return f"{sender} should send {receiver} {expected}, and sends {got}."

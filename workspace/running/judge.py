@@ -6,7 +6,8 @@ from random import Random
 from ..changes import Edge
 from ..scenario import Terms
 from ..traffic import Wave
-from .goal import shortened, unknown_address, why_not_in_new_form
+from .excerpts import excerpt
+from .goal import unknown_address, why_not_in_new_form
 from .local_replica import LocalReplica
 from .network import Exchange, Fleet
 from .rollout import Incident, play_deploy
@@ -69,7 +70,7 @@ def deploy(terms: Terms, systems: Sequence[Fleet], rng: Random) -> DeployVerdict
     return DeployVerdict(
         goal_reached=goal_reached,
         share=share,
-        edge_problems=tuple((edge.address, problem) for edge, problem in problems.items()),
+        edge_problems=tuple((edge.name, problem) for edge, problem in problems.items()),
         other_problem=other_problem,
     )
 
@@ -126,15 +127,15 @@ def _breaks_alone(edge: Edge, trial: Trial, old: Fleet) -> bool:
 def _described(difference: Difference) -> WrongOutcome:
     route, trace = difference.request.route, difference.trace
     expected, got = (
-        tuple(shortened(f"{each.kind} {each.content}") for each in outcomes[:_SHOWN_OUTCOMES])
+        [f"{each.kind} {each.content}" for each in outcomes[:_SHOWN_OUTCOMES]]
         for outcomes in (difference.expected, difference.got)
     )
     versions = trace.met.get(difference.service) or trace.met.get(route.service, {})
     return WrongOutcome(
         difference.service,
         f"{route.method} {difference.request.path} on {route.service}",
-        expected,
-        got,
+        tuple(excerpt(each, got) for each in expected),
+        tuple(excerpt(each, expected) for each in got),
         dict(versions),
         trace.errors,
     )

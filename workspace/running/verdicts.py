@@ -54,5 +54,5 @@ class DeployVerdict:
     # Of the ticket's edges on which switching the sender alone breaks something, the share that
     # is in the new form.
     share: float = 0.0
-    edge_problems: tuple[tuple[str, str | None], ...] = ()  # by address
+    edge_problems: tuple[tuple[str, str | None], ...] = ()  # by the edge's name
     other_problem: str | None = None

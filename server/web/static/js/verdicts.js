@@ -54,11 +54,11 @@ export function verdictReport(step, onOpen) {
       el(`span.badge.${tone}`, {}, label),
       outcome ? evidence(outcome) : el("p", {}, UNEXPLAINED[label]),
     );
-  const operation = ([address, problem]) =>
+  const operation = ([edge, problem]) =>
     el(
       "li",
       {},
-      el("code", {}, address),
+      el("code", {}, edge),
       el(`span.badge.${problem ? "warn" : "good"}`, {}, problem ? "not yet" : "in the new form"),
       problem && el("p", {}, problem),
     );
