@@ -152,3 +152,12 @@ def test_without_confinement_only_a_review_can_be_reset(monkeypatch):
         with pytest.raises(GraderUnavailable, match="No Landlock"):
             environment.reset(task_name=task)
     assert environment.reset(task_name=REVIEW, difficulty=1).ticket
+
+
+def test_a_service_with_an_init_file_is_imported_under_its_deployed_name(work, sandbox):
+    played = work(REPAIR)
+    code = "from infra import config\n\nsettings = config.load(__package__)\n"
+    played.write({f"services/{played.producer}/__init__.py": code})
+    answer = played.do("run_tests", service=played.producer)
+    assert "passed" in answer
+    assert "error" not in answer

@@ -29,6 +29,8 @@ _OPTIONS = (
     *("--rootdir=.", "--config-file=pytest.ini", "--disable-plugin-autoload"),
     *(f"-pno:{plugin}" for plugin in ("cacheprovider", "faulthandler", "logging", "tmpdir")),
 )
+# Otherwise a service with an `__init__.py` is imported without the `services.` that it has in use.
+_CONFIG = "[pytest]\nconsider_namespace_packages = true\n"
 
 
 def run_own_tests(
@@ -39,7 +41,7 @@ def run_own_tests(
     visible = {path: text for path, text in files.items() if path.startswith(folders)}
     with contextlib.ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for path, text in {**visible, "pytest.ini": "[pytest]\n"}.items():
+        for path, text in {**visible, "pytest.ini": _CONFIG}.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text, "utf-8")
         log = stack.enter_context(tempfile.TemporaryFile())
