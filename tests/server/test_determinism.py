@@ -41,9 +41,9 @@ PINNED = {
         "trace_downstream_blast_radius": "6f903d1876da7ee1",
         "propose_backward_compat_fix": "f8ff125b7e9536a4",
         "multi_service_cascade_fix": "d0c9a5a260a6282a",
-        "review_pull_request": "328a957319e22558",
-        "repair_incident": "83df21229b9dc020",
-        "ship_breaking_change": "5bd8b03b3845a8db",
+        "review_pull_request": "dfb5b2b48d755b39",
+        "repair_incident": "bb6e272cd0ac7010",
+        "ship_breaking_change": "e26f29c4c8907822",
     },
 }
 

@@ -33,7 +33,7 @@ _README = """
     | `$credit` | Whole cents, above zero. It is absent when there is none. |
     | `$status` | One of $statuses |
     | `$automatic` | Whether the system set that status, and not a person |
-    | `$time` | An ISO time in UTC, in whole seconds. It ends in `+00:00`, except in a request. |
+    | `$time` | An ISO time in UTC, in whole seconds. It ends in `+00:00`, which a request omits. |
 
     ## Outcomes
 
@@ -60,7 +60,8 @@ _README = """
     - on each route, $statusCover
     - on each route that reads a list, one of $large $nouns and one of $small. The first
       of one has `$credit`, and the first of the other has none;
-    - an unknown id, on each route that reads one $noun.
+    - an unknown id, on each route that reads one $noun. Every other id that is asked for has been
+      announced by every topic and webhook before stored records are read.
 
     ## Versions
 
