@@ -16,6 +16,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from statistics import fmean, median, quantiles
 
@@ -28,8 +29,11 @@ from api_contract_validator.server import catalogue, referee
 from api_contract_validator.workspace.scenario import service_names
 
 REPAIR, SHIP = "repair_incident", "ship_breaking_change"
+LEVELS = (3, 5)
 EPISODES = 256
 MESSAGES = 400
+OWN_CODE = ("services/", "libs/")
+COMPARED = {"reset": "reset", "read": "read", "search": "search", REPAIR: "repair", SHIP: "deploy"}
 READ = {"action_type": "read_file", "path": "README.md"}
 EDIT = {"action_type": "edit_file", "path": "libs/a.py", "old_text": "", "new_text": "pass"}
 SEARCH = {"action_type": "search", "pattern": r"http\.(get|post)\(|subscribe"}
@@ -46,7 +50,9 @@ def play(task: str, level: int, seed: int, times: dict[str, list[float]]) -> Non
     with timed(times["reset"]):
         episode = catalogue.start({"task_name": task, "difficulty": level, "seed": seed})
         observation = episode.observation()
-    times["bytes"].append(sum(map(len, episode.phase.files.values())))
+    # The README and infra/ are the same at every level.
+    code = [text for path, text in episode.phase.files.items() if path.startswith(OWN_CODE)]
+    times["code"].append(sum(map(len, code)))
     for action in oracle_plan(observation):
         with timed(times[task] if action["action_type"] == "deploy" else []):
             episode = referee.play(episode, action)
@@ -87,18 +93,20 @@ def step_seconds(server: Server, action: dict, options: dict, steps: int) -> lis
     return seconds
 
 
-def resident_mib_with_episodes(server: Server) -> float:
-    with contextlib.ExitStack() as stack:
+def resident_mib_with_episodes(level: int) -> tuple[float, float]:
+    """In all, with the fork servers, and what each episode of the second half adds."""
+    resident = []
+    with running() as server, contextlib.ExitStack() as stack:
         for seed in range(EPISODES):
+            options = {"task_name": REPAIR, "seed": seed, "difficulty": level}
             socket = stack.enter_context(connect(server.ws_url, proxy=None))
-            ask(socket, "reset", {"task_name": REPAIR, "seed": seed})
+            ask(socket, "reset", options)
             ask(socket, "step", EDIT)
-        ask(socket, "step", {"action_type": "deploy", "services": [_a_service(seed)]})
-        return server.resident_mib()
-
-
-def _a_service(seed: int) -> str:
-    return service_names(catalogue.start({"task_name": REPAIR, "seed": seed}).phase.files)[0]
+            if (seed + 1) % (EPISODES // 2) == 0:
+                resident.append(server.resident_mib())
+        services = service_names(catalogue.start(options).phase.files)
+        ask(socket, "step", {"action_type": "deploy", "services": services[:1]})
+        return server.resident_mib(), (resident[1] - resident[0]) / (EPISODES // 2)
 
 
 def step_p99_beside_deploys(server: Server) -> tuple[float, float]:
@@ -129,27 +137,27 @@ def step_p99_beside_deploys(server: Server) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=7)
+    parser.add_argument("--seeds", type=int, default=24)
     seeds = range(parser.parse_args().seeds)
+    (memory, each_at_three), (_, each_at_five) = map(resident_mib_with_episodes, LEVELS)
     with running() as ours:
-        memory = resident_mib_with_episodes(ours)
         idle, busy = step_p99_beside_deploys(ours)
 
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    times = {level: defaultdict(list) for level in LEVELS}
     with running() as ours, running(NULL_SERVER) as null:
         baseline = median(step_seconds(null, {}, {}, 100))
-        read, search = (
-            median(step_seconds(ours, action, {"task_name": REPAIR}, 100))
-            for action in (READ, SEARCH)
-        )
+        for level, (name, action) in product(LEVELS, {"read": READ, "search": SEARCH}.items()):
+            options = {"task_name": REPAIR, "difficulty": level}
+            times[level][name] = [median(step_seconds(ours, action, options, 100))]
     play(REPAIR, 1, 0, defaultdict(list))  # This starts the fork server.
-    three, five = defaultdict(list), defaultdict(list)
-    for seed in seeds:
-        for task in (REPAIR, SHIP):
-            play(task, 3, seed, three)
-            play(task, 5, seed, five)
-    cold, grade = median(map(cold_start, seeds[:2])), median(three[REPAIR])
-    growth = fmean(five["bytes"]) / fmean(three["bytes"])
+    for task, played in ((REPAIR, seeds), (SHIP, seeds[::4])):
+        for seed, level in product(played, LEVELS):
+            play(task, level, seed, times[level])
+    # Means, since a scenario about a status has three times the traffic of any other.
+    three, five = ({key: fmean(each) for key, each in times[n].items()} for n in LEVELS)
+    cold, grade = median(map(cold_start, seeds[:2])), three[REPAIR]
+    growth = five["code"] / three["code"]
 
     def row(name: str, seconds: float, unit: float, target: float) -> list[str]:
         ratio = seconds / unit
@@ -163,18 +171,20 @@ def main() -> None:
 
     rows = [
         row("A repair's grade, over a cold start of its services", grade, cold, 0.2),
-        row("A reset, over a repair's grade", median(three["reset"]), grade, 1),
-        row("A read, over a message of the baseline", read, baseline, 10),
-        row("A search, over a message of the baseline", search, baseline, 10),
-        row("A deploy, over a repair's grade", median(three[SHIP]), grade, 5),
+        row("A reset, over a repair's grade", three["reset"], grade, 1),
+        row("A read, over a message of the baseline", three["read"], baseline, 10),
+        row("A search, over a message of the baseline", three["search"], baseline, 10),
+        row("A deploy, over a repair's grade", three[SHIP], grade, 5),
         *(
-            row(f"Level 5's {name}, over level 3's", median(five[key]), median(three[key]), growth)
-            for name, key in (("reset", "reset"), ("repair", REPAIR), ("deploy", SHIP))
+            row(f"Level 5's {name}, over level 3's", five[key], three[key], growth)
+            for key, name in COMPARED.items()
         ),
         row("Another session's step p99 beside deploys, over idle", busy, idle, 5),
     ]
     print_table(["Measure", "ms", "Ratio", "At most", ""], rows)
-    print(f"Level 5 has {growth:.1f} times the text of level 3.")
+    print(f"Level 5's services and libraries have {growth:.2f} times the code of level 3's.")
+    more = each_at_five / each_at_three
+    print(f"An open episode of level 5 takes {more:.2f} times the memory,", verdict(more <= growth))
     print(
         f"{EPISODES} open episodes, with the fork servers: {memory:.0f} MiB,", verdict(memory < 954)
     )
