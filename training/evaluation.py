@@ -7,14 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from ..agents.errors import RunError
 from ..agents.evaluation import transcripts
-from ..agents.evaluation.baselines import policy_player
+from ..agents.evaluation.baselines import distinct, policy_player
 from ..agents.evaluation.details import Detail
 from ..agents.evaluation.files import replace_keeping_copy
 from ..agents.evaluation.records import EpisodeRecord
 from ..agents.evaluation.runner import play_all
 from ..agents.evaluation.scores import Scores
 from ..agents.policies.players import Player, capped
-from ..server import catalogue
 from ..server.core.options import SCENARIO_VERSION
 from .blind import best_blind_policy
 from .settings import LOG_NAME, Settings
@@ -60,8 +59,9 @@ def evaluate_stage(settings: Settings, stage: str) -> None:
         "LOCAL_IMAGE_NAME": "",
     }
     command = [sys.executable, "-m", "api_contract_validator.inference"]
-    # Stages are compared on the same episodes. A run on others is kept, and not gone on with.
-    if transcript.is_file() and _holds_the_episodes(transcripts.read(transcript), settings):
+    # A run on other scenarios is kept, and not gone on with. One on other seeds or tasks can be:
+    # only the episodes that are asked for now are scored.
+    if transcript.is_file() and _has_version_and_split(transcripts.read(transcript), settings):
         command.append("--resume")
     command += [f"--{name}={value}" for name, value in options.items() if value is not None]
     command += [
@@ -79,7 +79,7 @@ def evaluate_stage(settings: Settings, stage: str) -> None:
     tallied.write(settings.results / "scores" / f"{stage}.json")
 
 
-def _holds_the_episodes(transcript: transcripts.Transcript, settings: Settings) -> bool:
+def _has_version_and_split(transcript: transcripts.Transcript, settings: Settings) -> bool:
     splits = {attempt.problem.split for attempt in transcript.records}
     return transcript.scenario_version == SCENARIO_VERSION and splits <= {settings.eval_split}
 
@@ -90,11 +90,10 @@ def _tallied(detail: Detail, record: EpisodeRecord) -> Detail:
 
 def _score_baselines(settings: Settings, trained: Scores) -> None:
     shared = {key: trained.settings[key] for key in ("max_actions", "success_score_threshold")}
-    episodes: dict[str, list[EpisodeRecord]] = {}
+    every: dict[str, list[EpisodeRecord]] = {}
     for detail in trained.details:
-        # Every seed of a fixed project is the same.
-        if catalogue.family_of(detail.task).generated or detail.task not in episodes:
-            episodes.setdefault(detail.task, []).append(EpisodeRecord(detail.problem))
+        every.setdefault(detail.task, []).append(EpisodeRecord(detail.problem))
+    episodes = {task: distinct(group) for task, group in every.items()}
 
     def play(players: Mapping[str, Player]) -> Sequence[Detail]:
         return [

@@ -11,31 +11,22 @@ from ...server.core.episode import Episode
 from ...server.core.jobs import Job
 from ..oracle import Action
 from ..policies import learned
-from ..policies.lazy import LAZY_POLICIES, UNIFORM_GUESS, LazyPolicy
-from ..policies.lazy.answers import keys_of, scenes_of, study_episodes
+from ..policies.blind import blind_policies
+from ..policies.lazy import UNIFORM_GUESS, LazyPolicy
+from ..policies.lazy.answers import keys_of, scenes_of
 from ..policies.lazy.guessing import candidates
 from ..policies.lazy.policy import DEFAULT_STUDY
 from ..policies.lazy.scene import Scene
-from ..policies.learned import services
 from ..policies.learned.labels import right_guesses, traced_before
 from .estimates import area_under_curve, estimate
 from .results import Cell, Measurement, Play
-
-FEWEST_TRAINING_SEEDS = 300
 
 
 class Shortcuts:
     def __init__(self, cell: Cell) -> None:
         self._study = min(cell.seeds, DEFAULT_STUDY)
-        self._policies = dict(LAZY_POLICIES)
-        self._learner = None
-        seeds = max(cell.seeds, FEWEST_TRAINING_SEEDS)
-        studied = study_episodes({**cell.options(), "split": "train"}, seeds)
-        if learned.available() and learned.has_views(cell.task):
-            self._learner = learned.learn(studied)
-            self._policies |= self._learner.policies()
-        elif learned.available() and learned.reads_code(cell.task):
-            self._policies[learned.PREFIX + "code"] = services.learn(studied)
+        blind = blind_policies(cell.options(), cell.seeds)
+        self._policies, self._learner = blind.by_name, blind.learner
         self._plays: dict[str, list[Play]] = defaultdict(list)
         self._areas: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         self._solved_by: Counter[str] = Counter()

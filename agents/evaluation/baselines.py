@@ -6,11 +6,12 @@ from functools import partial
 from statistics import fmean
 
 from ...server import catalogue
+from ...server.rubric import tidy
 from ..oracle import oracle
-from ..policies.lazy import LAZY_POLICIES
+from ..policies.lazy import LAZY_POLICIES, LazyPolicy
 from ..policies.players import Player, PolicyPlayer, capped
 from .details import Detail
-from .records import EpisodeRecord
+from .records import EpisodeRecord, Problem
 from .runner import play_all
 from .sessions import LocalSession
 from .summary import BaselineSummary, grouped, summaries
@@ -41,18 +42,41 @@ def play_baselines(
     episodes: Sequence[EpisodeRecord], max_actions: int | None, threshold: float
 ) -> Baselines:
     """Play one task's episodes. The best policy is the one with the highest mean return on them."""
+    episodes = distinct(episodes)
 
-    def play(name: str) -> list[Detail]:
-        player = capped(policy_player(name, len(episodes)), max_actions)
-        played = play_all(episodes, player)
-        return [Detail.of(record, threshold) for record in played]
+    def details(records: Sequence[EpisodeRecord]) -> list[Detail]:
+        return [Detail.of(record, threshold) for record in records]
 
-    if not catalogue.family_of(episodes[0].problem.task_name).generated:
-        episodes = episodes[:1]  # every seed is the same project
-    first = LocalSession().reset(asdict(episodes[0].problem))
-    lazy = {name: play(name) for name, policy in LAZY_POLICIES.items() if policy.suits(first)}
-    best = max(lazy, key=lambda name: fmean(d.total_reward for d in lazy[name]), default=None)
-    return Baselines(play("oracle"), best, lazy[best] if best else [])
+    perfect = details(play_all(episodes, capped(policy_player("oracle", 1), max_actions)))
+    names = suitable(LAZY_POLICIES, episodes[0].problem)
+    if not names:
+        return Baselines(perfect, None, [])
+    players = {name: policy_player(name, len(episodes)) for name in names}
+    best, played = best_player(players, episodes, max_actions)
+    return Baselines(perfect, best, details(played))
+
+
+def distinct(episodes: Sequence[EpisodeRecord]) -> Sequence[EpisodeRecord]:
+    """Of one task's episodes. Every seed of a fixed project is the same."""
+    is_generated = catalogue.family_of(episodes[0].problem.task_name).generated
+    return episodes if is_generated else episodes[:1]
+
+
+def suitable(policies: Mapping[str, LazyPolicy], problem: Problem) -> list[str]:
+    first = LocalSession().reset(asdict(problem))
+    return [name for name, policy in policies.items() if policy.suits(first)]
+
+
+def best_player(
+    players: Mapping[str, Player], episodes: Sequence[EpisodeRecord], max_actions: int | None
+) -> tuple[str, list[EpisodeRecord]]:
+    """The name of the first with the highest mean return on the episodes, and what it played."""
+    played = ((name, play_all(episodes, capped(one, max_actions))) for name, one in players.items())
+    return max(played, key=lambda each: fmean(map(_total_reward, each[1])))
+
+
+def _total_reward(record: EpisodeRecord) -> float:
+    return tidy(sum(step.reward for step in record.steps))
 
 
 def summarise_baselines(

@@ -9,10 +9,11 @@ from api_contract_validator.agents.evaluation.records import EpisodeRecord, Prob
 from api_contract_validator.agents.evaluation.runner import play_all
 from api_contract_validator.agents.explain import explain
 from api_contract_validator.agents.oracle import oracle
+from api_contract_validator.agents.policies import blind
 from api_contract_validator.agents.policies.players import PolicyPlayer
 from api_contract_validator.agents.prompt import render_scenario
 from api_contract_validator.server import catalogue, referee
-from api_contract_validator.training import blind
+from api_contract_validator.training.blind import best_blind_policy
 from api_contract_validator.training.swapping import can_swap, mixed, renamed
 from api_contract_validator.training.tallies import tally_of
 
@@ -78,6 +79,6 @@ def test_the_blind_policy_is_chosen_without_the_eval_split(monkeypatch):
         return start(options, *others)
 
     monkeypatch.setattr(catalogue, "start", watched)
-    monkeypatch.setattr(blind, "_FITTING_SEEDS", 20)
-    name, _ = blind.best_blind_policy(problem(TRACING), 12, None)
+    monkeypatch.setattr(blind, "FEWEST_TRAINING_SEEDS", 20)
+    name, _ = best_blind_policy(problem(TRACING), 12, None)
     assert splits == {"train"} and name not in ("empty", "give-up", "flag-everyone")
