@@ -1,27 +1,31 @@
 """Play the trained model where it should fail, and where it was not trained."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import cycle, islice
 from typing import Any
 
-from ..agents.evaluation.agent import local_agent
-from ..agents.evaluation.config import Variables
 from ..agents.evaluation.files import replace_keeping_copy
 from ..agents.evaluation.intervals import mean_of
 from ..agents.oracle import Observation
 from ..agents.policies.lazy import LAZY_POLICIES, UNIFORM_GUESS
-from ..agents.policies.players import Player, Situation
+from ..agents.policies.local_model import LocalModel
+from ..agents.policies.players import ChatModel, ModelPlayer, Player, Situation
+from ..agents.prompt import render_prompt
 from ..server import catalogue, referee
 from ..server.core.episode import Episode
 from ..server.core.options import DIFFICULTIES, ResetError
 from ..server.domains.library import configured_library
-from .results import CHECKS_NAME, Check, CheckName, Checks
+from .results import CHECKS_NAME, Check, CheckName, Checks, read_checks
 from .settings import Settings
 from .swapping import can_swap, mixed, renamed
 
 # A higher level has about twice the candidates, and a worked answer has a line for each.
 _ROOM_A_LEVEL_UP = 2
+_PLAYED_WITH = {"base_model", "dtype", "load_in_4bit", "max_completion_tokens"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,26 +36,50 @@ class _Trial:
 
 
 def write_checks(settings: Settings) -> None:
-    found = []
+    """Each check is saved as it ends, and is not played again while its inputs are the same."""
+    saved = {check.digest: check for check in read_checks(settings.output_dir)}
+    load, found = cache(partial(_model, settings)), []
     for name, trials in _trials(settings):
         if not trials:
             continue
-        options = trials[0].episode.options
-        room = _ROOM_A_LEVEL_UP if options.difficulty > settings.train_difficulty else 1
-        player = _model(settings, room * settings.max_completion_tokens)
-        guess = LAZY_POLICIES[UNIFORM_GUESS].player()
-        guessed = [referee.play(one.episode, guess(one.episode.observation())) for one in trials]
-        found.append(
-            Check(
-                name=name,
-                task=options.task_name,
-                episodes=len(trials),
-                model=mean_of(_rewards(trials, player, settings.eval_batch_size // room**2 or 1)),
-                guess=mean_of([episode.total_reward for episode in guessed]),
-            )
-        )
-    text = Checks(checks=found).model_dump_json(indent=2)
-    replace_keeping_copy(settings.results / CHECKS_NAME, text + "\n")
+        digest = _digest(settings, name, trials)
+        if digest not in saved:
+            saved[digest] = _check(settings, name, trials, load(), digest)
+            unfinished = settings.output_dir / f"{CHECKS_NAME}.part"
+            unfinished.write_text(_text(list(saved.values())), encoding="utf-8")
+            unfinished.replace(settings.output_dir / CHECKS_NAME)
+        found.append(saved[digest])
+    replace_keeping_copy(settings.results / CHECKS_NAME, _text(found))
+
+
+def _text(checks: list[Check]) -> str:
+    return Checks(checks=checks).model_dump_json(indent=2) + "\n"
+
+
+def _digest(settings: Settings, name: CheckName, trials: Sequence[_Trial]) -> str:
+    weights = (settings.grpo_dir / "adapter_model.safetensors").read_bytes()
+    prompts = [render_prompt(one.shown, instructions=settings.instructions) for one in trials]
+    inputs = json.dumps([name, settings.model_dump_json(include=_PLAYED_WITH), prompts])
+    return hashlib.sha256(weights + inputs.encode()).hexdigest()
+
+
+def _check(
+    settings: Settings, name: CheckName, trials: Sequence[_Trial], model: ChatModel, digest: str
+) -> Check:
+    options = trials[0].episode.options
+    room = _ROOM_A_LEVEL_UP if options.difficulty > settings.train_difficulty else 1
+    max_tokens = room * settings.max_completion_tokens
+    player = ModelPlayer(model, max_tokens, settings.instructions, cut_off="malformed")
+    guess = LAZY_POLICIES[UNIFORM_GUESS].player()
+    guessed = [referee.play(one.episode, guess(one.episode.observation())) for one in trials]
+    return Check(
+        name=name,
+        task=options.task_name,
+        episodes=len(trials),
+        model=mean_of(_rewards(trials, player, settings.eval_batch_size // room**2 or 1)),
+        guess=mean_of([episode.total_reward for episode in guessed]),
+        digest=digest,
+    )
 
 
 def _trials(settings: Settings) -> Iterator[tuple[CheckName, Sequence[_Trial]]]:
@@ -93,22 +121,11 @@ def _from_documents(options: Mapping[str, Any], level: int, count: int) -> list[
     return [_start({**options, "spec": name}, seed, level) for seed, name in enumerate(names)]
 
 
-def _model(settings: Settings, max_tokens: int) -> Player:
-    variables = Variables.read().model_copy(
-        update={
-            **settings.model_dump(include={"dtype", "load_in_4bit"}),
-            "temperature": 0,
-            "max_tokens": max_tokens,
-        }
+def _model(settings: Settings) -> ChatModel:
+    adapter = str(settings.grpo_dir)
+    return LocalModel(
+        settings.base_model, adapter, settings.dtype, settings.load_in_4bit, temperature=0
     )
-    return local_agent(
-        variables,
-        settings.base_model,
-        str(settings.grpo_dir),
-        instructions=settings.instructions,
-        cut_off="malformed",
-        form="fresh",
-    ).player
 
 
 def _rewards(trials: Sequence[_Trial], player: Player, batch_size: int) -> list[float]:

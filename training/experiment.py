@@ -11,7 +11,7 @@ from ..server.core.options import SCENARIO_VERSION
 from .checkpoints import is_trained, last_checkpoint
 from .settings import Settings, read_settings
 
-_FORMAT = 2
+_FORMAT = 3
 _MODEL = {"base_model", "dtype", "load_in_4bit", "use_unsloth", "lora_rank", "initial_adapter"}
 _DATA = {"train_tasks", "train_mode", "train_difficulty", "train_seed", "instructions"}
 _WARM = {*_MODEL, *_DATA, "warm_examples", "warm_learning_rate"}
@@ -19,21 +19,22 @@ _GRPO = {"max_steps", "prompts_per_step", "num_generations", "learning_rate", "t
 # The settings that each stage's weights depend on.
 _SETTINGS_OF_STAGE = {
     "warm": _WARM,
-    "grpo": {*_WARM, *_GRPO, "max_completion_tokens", "max_difficulty"},
+    "grpo": {*_WARM, *_GRPO, "max_completion_tokens", "max_difficulty", "rollout_temperature"},
     "longer_warm": {*_WARM, "control_examples"},
 }
 # What every run of format 1 did, without recording it.
 _IN_FORMAT_1 = {"train_mode": "guided", "initial_adapter": None, "max_difficulty": 1}
+_GRPO_BEFORE_FORMAT_3 = {"rollout_temperature": 1.0}
 
 
 def settings_for(preset: str) -> Settings:
-    """A folder of format 1 keeps the settings that it was begun with, as its preset is gone."""
+    """A folder of an earlier format keeps its own settings, as the preset has changed since."""
     settings = read_settings(preset)
     kept: dict[str, object] = {}
-    for stage in ("warm", "grpo"):
+    for stage in _SETTINGS_OF_STAGE:
         if _is_begun(folder := settings.output_dir / stage):
             saved = _read_record(folder)
-            if saved["format_version"] == 1:
+            if saved["format_version"] != _FORMAT:
                 kept |= {key: saved[key] for key in saved.keys() & Settings.model_fields.keys()}
     if not kept:
         return settings
@@ -85,7 +86,9 @@ def _read_record(folder: Path) -> dict[str, object]:
         raise RunError(
             f"{record} cannot be read: {error}. Set another OUTPUT_DIR, or delete {folder}."
         ) from None
-    return saved if "format_version" in saved else {**_IN_FORMAT_1, **saved, "format_version": 1}
+    if "format_version" not in saved:
+        saved = {**_IN_FORMAT_1, **saved, "format_version": 1}
+    return {**_GRPO_BEFORE_FORMAT_3, **saved} if folder.name == "grpo" else saved
 
 
 def publisher(settings: Settings) -> Callable[[Path, str], object]:

@@ -110,7 +110,7 @@ def grpo_config(settings: Settings, max_tokens: int | None = None) -> Any:
         per_device_train_batch_size=batch_size,
         gradient_accumulation_steps=completions // batch_size,
         max_completion_length=max_tokens or settings.max_completion_tokens,
-        temperature=1.0,
+        temperature=settings.rollout_temperature,
         beta=0.0,
         loss_type="dapo",
         # Scaling each group to unit variance would make a gap of 0.1 count like one of 1.8.

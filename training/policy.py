@@ -8,8 +8,8 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import TrainingArguments, set_seed
 
+from ..agents.policies.attention import use_cpu_attention
 from ..agents.policies.local_model import choose_dtype, load_model, load_tokenizer
-from .attention import use_cpu_attention
 from .settings import Settings
 
 _UNSLOTH_CONTEXT = 16_384

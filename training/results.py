@@ -35,6 +35,7 @@ class Check(BaseModel, frozen=True):
     episodes: int
     model: Estimate
     guess: Estimate
+    digest: str | None = None  # of the weights, the settings and the prompts
 
 
 class Checks(BaseModel, frozen=True):

@@ -31,7 +31,13 @@ class Settings(BaseModel):
     output_dir: Path = Path("outputs/cpu")
     env_url: str | None = None
 
-    train_tasks: TaskNames = ("find_type_mismatches", "trace_downstream_blast_radius")
+    train_tasks: TaskNames = (
+        "find_type_mismatches",
+        "validate_nested_objects",
+        "validate_response_schema",
+        "validate_auth_request",
+        "trace_downstream_blast_radius",
+    )
     train_mode: Mode | None = None  # by default a single turn, if every task has one
     train_difficulty: int = Field(default=1, ge=1, le=5)
     max_difficulty: int = Field(default=1, ge=1, le=5)
@@ -44,14 +50,15 @@ class Settings(BaseModel):
     lora_rank: PositiveInt = 16
     initial_adapter: DirectoryPath | None = None
 
-    warm_examples: NonNegativeInt = 900
+    warm_examples: NonNegativeInt = 1700
     warm_learning_rate: PositiveFloat = 8e-4
 
-    max_steps: PositiveInt = 40
-    prompts_per_step: PositiveInt = 8
-    num_generations: int = Field(default=6, ge=2)
-    learning_rate: PositiveFloat = 2.5e-4
-    max_completion_tokens: PositiveInt = 200
+    max_steps: PositiveInt = 16
+    prompts_per_step: PositiveInt = 32
+    num_generations: int = Field(default=8, ge=2)
+    learning_rate: PositiveFloat = 6e-5
+    rollout_temperature: PositiveFloat = 0.6
+    max_completion_tokens: PositiveInt = 230
     share_prompts: bool = True
     tool_calls: bool = False
     max_rollout_tokens: PositiveInt | None = None  # with tools. By default, sized from the tasks.
@@ -63,12 +70,12 @@ class Settings(BaseModel):
     results_dir: Path | None = None
     eval_tasks: TaskNames | None = None  # by default the trained ones
     eval_split: Literal["train", "eval"] = "eval"
-    eval_seeds: PositiveInt = 200
+    eval_seeds: PositiveInt = 100
     eval_max_actions: PositiveInt = 4
-    eval_batch_size: PositiveInt = 50
+    eval_batch_size: PositiveInt = 100
 
-    control_examples: PositiveInt = 1000  # They take as long as the `cpu` preset's GRPO.
-    control_seeds: PositiveInt = 50
+    control_examples: PositiveInt = 400  # They take a third as long as the `cpu` preset's GRPO.
+    control_seeds: PositiveInt = 20
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -136,8 +143,14 @@ PRESETS: Mapping[str, Settings] = {
         train_tasks=("trace_downstream_blast_radius",),
         warm_examples=300,
         max_steps=10,
+        prompts_per_step=8,
+        num_generations=6,
+        learning_rate=2.5e-4,
+        rollout_temperature=1.0,
         max_completion_tokens=128,
         eval_seeds=50,
+        eval_batch_size=50,
+        control_seeds=50,
     ),
     "gpu": Settings(
         base_model="Qwen/Qwen2.5-7B-Instruct",
@@ -153,6 +166,7 @@ PRESETS: Mapping[str, Settings] = {
         prompts_per_step=2,
         num_generations=4,
         learning_rate=2e-5,
+        rollout_temperature=1.0,
         max_completion_tokens=1024,
         share_prompts=False,
         save_steps=25,

@@ -10,6 +10,7 @@ from typing import Any
 
 from trl import GRPOTrainer
 
+from ..agents.policies.decoding import decode
 from ..agents.policies.local_model import end_tokens
 from ..agents.prompt import Message
 from . import token_tree
@@ -17,7 +18,7 @@ from .trl_curriculum import CurriculumTrainer
 
 
 class SharedPromptTrainer(GRPOTrainer):
-    """For one device, one update a batch, temperature 1, the `dapo` loss, no KL and no tools."""
+    """For one device, one update a batch, the `dapo` loss, no KL and no tools."""
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments, rollout_func=_sample)
@@ -37,7 +38,9 @@ class SharedPromptTrainer(GRPOTrainer):
         loss = 0 * next(weights for weights in model.parameters() if weights.requires_grad).sum()
         for prompt, group in groups.items():
             replies, advantages = zip(*group, strict=True)
-            weighted = token_tree.weighted_log_prob(model, prompt, replies, advantages)
+            weighted = token_tree.weighted_log_prob(
+                model, prompt, replies, advantages, self.temperature
+            )
             part = -weighted / inputs["num_items_in_batch"]
             # One group's activations at a time, so that memory does not grow with the batch.
             self.accelerator.backward(part)
@@ -52,7 +55,11 @@ class SharedPromptCurriculumTrainer(CurriculumTrainer, SharedPromptTrainer):
 def _sample(prompts: Sequence[list[Message]], trainer: Any) -> dict[str, Any]:
     model, tokenizer = trainer.model, trainer.processing_class
     ids = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, return_dict=False)
-    completions = token_tree.sample(
-        model, ids, max_tokens=trainer.max_completion_length, endings=end_tokens(model, tokenizer)
+    completions = decode(
+        model,
+        ids,
+        max_tokens=trainer.max_completion_length,
+        endings=end_tokens(model, tokenizer),
+        temperature=trainer.temperature,
     )
     return {"prompt_ids": ids, "completion_ids": completions, "logprobs": None}

@@ -5,13 +5,15 @@ with a mask that lets each token see only its ancestors, the group costs little 
 sequence, and gives the same probabilities and gradients. The model must use full attention.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-from transformers import DynamicCache
+
+from ..agents.policies.shapes import rounded_up
 
 _ROOT = -1
+_SIZE_STEP = 32
 
 
 class TokenTree:
@@ -38,49 +40,25 @@ class TokenTree:
             parent = node
         return path
 
-    def logits(self, model: Any, nodes: Sequence[int], cache: Any = None) -> torch.Tensor:
-        """What follows each of `nodes`. A cache holds the nodes that were computed before."""
-        first = 0 if cache is None else cache.get_seq_length()
-        lineages = self._lineages[first:]
-        mask = torch.full((len(lineages), len(self)), -torch.inf, dtype=model.dtype)
-        for row, lineage in zip(mask, lineages, strict=True):
+    def logits(self, model: Any, nodes: Sequence[int]) -> torch.Tensor:
+        """What follows each of `nodes`."""
+        size = rounded_up(len(self), _SIZE_STEP)
+        spare = size - len(self)
+        # Padding sees only itself.
+        mask = torch.full((size, size), -torch.inf, dtype=model.dtype).fill_diagonal_(0)
+        for row, lineage in zip(mask, self._lineages, strict=False):
             row[lineage] = 0
+        positions = [len(lineage) - 1 for lineage in self._lineages]
+        kept = [*nodes, *[0] * (rounded_up(len(nodes), _SIZE_STEP) - len(nodes))]
         output = model(
-            input_ids=torch.tensor([self._tokens[first:]], device=model.device),
-            position_ids=torch.tensor([[len(x) - 1 for x in lineages]], device=model.device),
+            input_ids=torch.tensor([self._tokens + [0] * spare], device=model.device),
+            position_ids=torch.tensor([positions + [0] * spare], device=model.device),
             attention_mask=mask[None, None].to(model.device),
-            logits_to_keep=torch.tensor(nodes, device=model.device) - first,
-            use_cache=cache is not None,
-            cache=cache,
+            logits_to_keep=torch.tensor(kept, device=model.device),
+            use_cache=False,
         )
-        logits: torch.Tensor = output.logits[0].float()
+        logits: torch.Tensor = output.logits[0, : len(nodes)].float()
         return logits
-
-
-@torch.no_grad()
-def sample(
-    model: Any, prompts: Sequence[Sequence[int]], *, max_tokens: int, endings: Collection[int]
-) -> list[list[int]]:
-    """An independent completion of each prompt, at temperature 1."""
-    tree, cache = TokenTree(), DynamicCache()
-    completions: list[list[int]] = [[] for _ in prompts]
-    # A tip must be computed in the pass that asks for it, so each pass adds a level to every path.
-    tips = {row: tree.add(prompt)[-1] for row, prompt in enumerate(prompts)}
-    for _ in range(max_tokens):
-        nodes = list(dict.fromkeys(tips.values()))
-        cumulative = tree.logits(model, nodes, cache).softmax(-1).cumsum(-1)
-        totals = dict(zip(nodes, cumulative, strict=True))
-        for row, tip in list(tips.items()):
-            # Inverse transform: `multinomial` would draw a number for every word of the vocabulary.
-            token = int(torch.searchsorted(totals[tip], torch.rand(()).item() * totals[tip][-1]))
-            completions[row].append(token)
-            if token in endings:
-                del tips[row]
-            else:
-                (tips[row],) = tree.add([token], tips[row])
-        if not tips:
-            break
-    return completions
 
 
 def weighted_log_prob(
@@ -88,13 +66,14 @@ def weighted_log_prob(
     prompt: Sequence[int],
     completions: Sequence[Sequence[int]],
     weights: Sequence[float],
+    temperature: float,
 ) -> torch.Tensor:
     """The sum of each completion's log-probability times its weight."""
     tree = TokenTree()
     tip = tree.add(prompt)[-1]
     nodes = [node for tokens in completions for node in (tip, *tree.add(tokens[:-1], tip))]
     distinct, rows = torch.tensor(nodes, device=model.device).unique(return_inverse=True)
-    log_probs = tree.logits(model, distinct.tolist()).log_softmax(-1)
+    log_probs = (tree.logits(model, distinct.tolist()) / temperature).log_softmax(-1)
     chosen = [token for tokens in completions for token in tokens]
     each = [weight for tokens, weight in zip(completions, weights, strict=True) for _ in tokens]
     return (log_probs[rows, chosen] * torch.tensor(each, device=model.device)).sum()

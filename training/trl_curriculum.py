@@ -104,6 +104,7 @@ class _SaveCurriculum(TrainerCallback):
             saved = {"curriculum": self._curriculum.state_dict(), "waiting": self._waiting}
             (folder / STATE_NAME).write_text(json.dumps(saved))
 
+    # With `save_strategy="epoch"`, the trainer decides to save only after the last step has ended.
     on_epoch_end = on_step_end
 
 

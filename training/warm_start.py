@@ -7,6 +7,7 @@ import torch
 from peft.helpers import disable_input_dtype_casting
 from transformers import Trainer, TrainingArguments
 
+from ..agents.policies.shapes import rounded_up
 from .checkpoints import last_checkpoint
 from .policy import load_policy, trainer_arguments
 from .settings import Settings
@@ -55,12 +56,16 @@ def _imitate(settings: Settings, examples: list[Example], start: Path | None, fo
 
 
 def encode(example: Example, tokenizer: Any) -> dict[str, Any]:
-    """A batch of one, so that nothing is padded. Logits are computed for the reply alone."""
+    """A batch of one, padded at its end, where it needs no mask. The prompt gets few logits."""
     prompt = tokenizer.apply_chat_template(example["prompt"], add_generation_prompt=True)
     reply = [*tokenizer.encode(example["reply"], add_special_tokens=False), tokenizer.eos_token_id]
+    tokens = prompt["input_ids"] + reply
+    padding = rounded_up(len(tokens)) - len(tokens)
+    labels = [_NOT_SCORED] * len(prompt["input_ids"]) + reply + [_NOT_SCORED] * padding
+    kept = rounded_up(1 + len(reply) + padding)
     return {
-        "input_ids": torch.tensor([prompt["input_ids"] + reply]),
-        "labels": torch.tensor([[_NOT_SCORED, *reply]]),
-        "logits_to_keep": len(reply) + 1,
+        "input_ids": torch.tensor([tokens + [tokenizer.pad_token_id] * padding]),
+        "labels": torch.tensor([labels[-kept:]]),
+        "logits_to_keep": kept,
         "use_cache": False,
     }

@@ -9,6 +9,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from ..errors import ModelError
 from ..prompt import Prompt
+from .attention import is_plain
+from .decoding import decode
 from .players import Completion, Ending, Usage
 
 _LOAD_ERRORS = (OSError, ValueError, RuntimeError, ImportError)
@@ -31,6 +33,7 @@ class LocalModel:
         if adapter is not None:
             self._model = _with_adapter(self._model, adapter)
         self._end_tokens = end_tokens(self._model, self._tokenizer)
+        self._is_greedy = not temperature
         sampling = {"do_sample": True, "temperature": temperature, "top_k": 0, "top_p": 1.0}
         self._generation = {
             "eos_token_id": self._end_tokens,
@@ -41,6 +44,8 @@ class LocalModel:
         }
 
     def complete(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Completion]:
+        if self._is_greedy and self._model.device.type == "cpu" and is_plain(self._model):
+            return self._complete_on_cpu(prompts, max_tokens)
         batch = self._tokenizer.apply_chat_template(
             [prompt.messages for prompt in prompts],
             add_generation_prompt=True,
@@ -52,6 +57,15 @@ class LocalModel:
         replies = output[:, batch["input_ids"].shape[1] :].tolist()
         prompt_lengths = batch["attention_mask"].sum(dim=1).tolist()
         return list(map(self._completion, replies, prompt_lengths))
+
+    def _complete_on_cpu(self, prompts: Sequence[Prompt], max_tokens: int) -> list[Completion]:
+        ids = self._tokenizer.apply_chat_template(
+            [prompt.messages for prompt in prompts], add_generation_prompt=True, return_dict=False
+        )
+        replies = decode(
+            self._model, ids, max_tokens=max_tokens, endings=self._end_tokens, temperature=0
+        )
+        return list(map(self._completion, replies, map(len, ids)))
 
     def _completion(self, tokens: list[int], prompt_length: int) -> Completion:
         """Whatever follows the first end token is padding."""

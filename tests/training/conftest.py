@@ -127,6 +127,7 @@ def tiny(tiny_model, tmp_path):
         base_model=tiny_model(),
         output_dir=tmp_path / "run",
         dtype="float32",
+        train_tasks=("find_type_mismatches", "trace_downstream_blast_radius"),
         train_mode="guided",
         warm_examples=0,
         max_steps=2,

@@ -71,6 +71,15 @@ def test_a_folder_of_the_first_release_goes_on_under_its_own_settings(tmp_path, 
         run_stage(settings_for("cpu"), "grpo", runs.append)
 
 
+def test_a_folder_of_format_2_goes_on_under_its_own_settings(tmp_path, monkeypatch):
+    checkpoint(tmp_path / "grpo", 10)
+    shutil.copy(FORMAT_1.with_name("training_settings_2.json"), tmp_path / "grpo" / "settings.json")
+    monkeypatch.setenv("OUTPUT_DIR", str(tmp_path))
+    settings, runs = settings_for("cpu"), []
+    run_stage(settings, "grpo", runs.append)
+    assert (settings.rollout_temperature, len(settings.train_tasks), len(runs)) == (1, 2, 1)
+
+
 def test_results_of_format_1_give_a_table_but_are_not_mixed_with_others(tmp_path):
     (tmp_path / "scores").mkdir()
     for stage in ("base", "grpo"):

@@ -13,8 +13,10 @@ from trl import GRPOTrainer
 
 from api_contract_validator.agents.errors import EnvironmentFailure
 from api_contract_validator.agents.oracle import oracle
+from api_contract_validator.agents.policies import decoding
+from api_contract_validator.agents.policies.decoding import decode
 from api_contract_validator.server import catalogue, tools
-from api_contract_validator.training import grpo, token_tree
+from api_contract_validator.training import grpo
 from api_contract_validator.training.policy import load_policy, trainer_arguments
 from api_contract_validator.training.settings import read_settings
 from api_contract_validator.training.tool_environment import ContractTools, tools_class
@@ -108,6 +110,7 @@ def test_sharing_prompts_gives_the_stock_trainers_gradient(tiny):
         trainer.compute_loss(model, batch).backward()
         return torch.cat([p.grad.flatten() for p in model.parameters() if p.requires_grad])
 
+    tiny = tiny.model_copy(update={"rollout_temperature": 0.7})
     with grpo.grpo_trainer(tiny) as shared, grpo.grpo_trainer(tiny) as stock:
         stock.__class__ = GRPOTrainer
         shared.model.train()
@@ -121,18 +124,35 @@ def test_sharing_prompts_gives_the_stock_trainers_gradient(tiny):
         torch.testing.assert_close(gradient(shared, batch), expected, atol=1e-6, rtol=1e-3)
 
 
-def test_the_tree_samples_from_the_models_own_distribution(tiny):
+def test_decoding_samples_from_the_models_own_distribution(tiny):
     model, _ = load_policy(tiny)
-    model.get_output_embeddings().weight.data *= 8  # so that a few completions are likely
+    model.get_output_embeddings().weight.data *= 4  # so that a few completions are likely
     prompts = [[5, 6, 7, 8], [5, 6, 9]]
-    drawn = token_tree.sample(model, prompts * 1000, max_tokens=2, endings=[])
+    drawn = decode(model, prompts * 1000, max_tokens=2, endings=[], temperature=0.5)
     for index, prompt in enumerate(prompts):
         own = drawn[index::2]
         commonest = max(own, key=own.count)
         logits = model(torch.tensor([prompt + commonest])).logits[0, -3:-1]
-        chance = logits.softmax(-1)[[0, 1], commonest].prod().item()
+        chance = (logits / 0.5).softmax(-1)[[0, 1], commonest].prod().item()
         assert chance > 0.1
         assert own.count(commonest) / 1000 == pytest.approx(chance, abs=0.05)
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_replies_that_part_and_end_each_keep_their_own_past(tiny, monkeypatch, temperature):
+    model, _ = load_policy(tiny)
+    prompts, endings = [[5], [7, 6, 9], list(range(10, 40))] * 4, range(0, 900, 9)
+    seen, draw = [], decoding._draw
+    monkeypatch.setattr(
+        decoding, "_draw", lambda logits, *rest: seen.append(logits) or draw(logits, *rest)
+    )
+    replies = decode(model, prompts, max_tokens=12, endings=endings, temperature=temperature)
+    assert len(set(map(len, replies))) > 1
+    for prompt, reply in zip(prompts, replies, strict=True):
+        assert not set(reply[:-1]) & set(endings) and (reply[-1] in endings or len(reply) == 12)
+        alone = model(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1]
+        assert torch.cdist(alone, torch.stack(seen), p=torch.inf).min(1).values.max() < 1e-4
+        assert temperature or alone.argmax(-1).tolist() == reply
 
 
 def test_a_tool_calling_model_trains_on_whole_episodes(tiny, tiny_model, server_url):

@@ -18,6 +18,11 @@ from api_contract_validator.training.settings import Settings, read_settings
 ROOT = Path(__file__).parents[2]
 
 
+def as_variables(settings):
+    values = {name.upper(): getattr(settings, name) for name in settings.model_fields_set}
+    return {k: ",".join(v) if isinstance(v, tuple) else str(v) for k, v in values.items()}
+
+
 @pytest.fixture
 def variables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -29,7 +34,7 @@ def variables(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_the_job_trains_evaluates_and_reports(tiny, variables, monkeypatch):
-    variables.update({name.upper(): str(getattr(tiny, name)) for name in tiny.model_fields_set})
+    variables.update(as_variables(tiny))
     variables.update(SOURCE=str(ROOT), PRESET="cpu", PUSH_TO_HUB="false", WARM_EXAMPLES="8")
     variables.update(EVAL_TASKS="validate_auth_request", EVAL_SEEDS="3", EVAL_MAX_ACTIONS="2")
     variables.update(INSTRUCTIONS="true")
@@ -46,10 +51,10 @@ def test_the_job_trains_evaluates_and_reports(tiny, variables, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_single_turn_run_is_scored_with_its_controls(tiny, variables, tmp_path):
-    from api_contract_validator.training import train
+def test_a_single_turn_run_is_scored_with_its_controls(tiny, variables):
+    from api_contract_validator.training import checks, train
 
-    variables.update({name.upper(): str(getattr(tiny, name)) for name in tiny.model_fields_set})
+    variables.update(as_variables(tiny))
     variables.update(TRAIN_MODE="", WARM_EXAMPLES="4", CONTROL_EXAMPLES="4")
     variables.update(EVAL_SEEDS="3", CONTROL_SEEDS="4", SPECS_DIR=str(ROOT / "examples"))
     train.main(controls=True)
@@ -59,6 +64,15 @@ def test_a_single_turn_run_is_scored_with_its_controls(tiny, variables, tmp_path
     assert all(one.tally.right == one.tally.faults for one in results["oracle"].details)
     assert {check.name for check in read_checks(tiny.results)} == set(get_args(CheckName))
     assert "| Precision" in (tiny.results / "baseline_table.md").read_text()
+
+    played, settings = read_checks(tiny.results), read_settings("cpu")
+    with mock.patch.object(checks, "LocalModel", side_effect=InterruptedError):
+        checks.write_checks(settings)
+        assert read_checks(tiny.results) == played
+        with (settings.grpo_dir / "adapter_model.safetensors").open("ab") as weights:
+            weights.write(b"other")
+        with pytest.raises(InterruptedError):
+            checks.write_checks(settings)
 
 
 @pytest.mark.parametrize(("given", "missing"), [({}, "SOURCE"), ({"SOURCE": "."}, "HUB_MODEL_ID")])

@@ -153,15 +153,17 @@ def test_the_curriculums_trainer_takes_two_steps(model):
 
 
 def test_the_curriculum_hears_each_group_and_is_resumed_with_the_checkpoint(model):
-    def train(steps, resume):
-        args = GRPOConfig("run", num_generations=4, **{**TINY, "max_steps": steps})
+    def train(steps, resume, saving):
+        args = GRPOConfig(
+            "run", num_generations=4, save_strategy=saving, **TINY | {"max_steps": steps}
+        )
         curriculum = Curriculum([TASK], start=2)
         CurriculumTrainer(model, args, curriculum, instructions=False).train(resume)
         return curriculum
 
     # The model fails every group, and a step has two groups.
-    assert train(2, None).levels == {TASK: 2 - 4 / 8}
-    resumed = train(3, True)
+    assert train(2, None, "epoch").levels == {TASK: 2 - 4 / 8}
+    resumed = train(3, True, "steps")
     assert resumed.levels == {TASK: 2 - 6 / 8}
     saved = json.loads(Path("run/checkpoint-3/curriculum.json").read_text())
     assert saved["curriculum"] == resumed.state_dict()
