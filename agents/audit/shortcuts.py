@@ -25,7 +25,7 @@ from .results import Cell, Measurement, Play
 class Shortcuts:
     def __init__(self, cell: Cell) -> None:
         self._study = min(cell.seeds, DEFAULT_STUDY)
-        blind = blind_policies(cell.options(), cell.seeds)
+        blind = blind_policies(cell.task, cell.options(), cell.seeds)
         self._policies, self._learner = blind.by_name, blind.learner
         self._plays: dict[str, list[Play]] = defaultdict(list)
         self._areas: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

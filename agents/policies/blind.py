@@ -18,9 +18,8 @@ class BlindPolicies:
     learner: learned.Learner | None = None  # the classifiers of the task's views, if it has any
 
 
-def blind_policies(options: Mapping[str, Json], seeds: int = 0) -> BlindPolicies:
-    """For episodes with these reset options. Those that learn are fitted on the `train` split."""
-    task = options["task_name"]
+def blind_policies(task: str, options: Mapping[str, Json], seeds: int = 0) -> BlindPolicies:
+    """For the task's episodes with these reset options. Those that learn study `train` ones."""
     studied = study_episodes({**options, "split": "train"}, max(seeds, FEWEST_TRAINING_SEEDS))
     if learned.available() and learned.has_views(task):
         learner = learned.learn(studied)
