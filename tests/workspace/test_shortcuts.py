@@ -92,3 +92,17 @@ def test_a_later_read_that_the_old_system_played_keeps_its_trace(work, records, 
     trial.play(Wave.LATER, Schedule((old,)), run)
     assert (reader.runs, len(run.traces)) == (runs, 2)
     assert (run.traces == trial.old.traces) == (not records)
+
+
+@pytest.mark.parametrize(
+    ("differs", "played"), [(None, 0), ("another's records", 0), ("records", 2), ("it writes", 2)]
+)
+def test_old_records_are_read_again_unless_the_same_were_just_read(work, differs, played):
+    route = Route("reader", "GET", "/{}", Wave.LATER, Subject.SAMPLES)
+    traffic = Traffic(work("repair_incident").built.scenario.terms.traffic.shape, 2, (route,))
+    trial = Trial(traffic, [route], {"reader": (Reader(),)}, Random(0))
+    fleet = {"reader": (Reader(is_generated=False, writes=differs == "it writes"),)}
+    owner = {"records": "reader", "another's records": "other"}.get(differs)
+    own = Run({owner: {"a": ("1", 0)}} if owner else {})
+    trial.play(Wave.LATER, Schedule((fleet,)), own)
+    assert len(trial.read_old_records(fleet, own).traces) == played

@@ -35,7 +35,7 @@ MAX_DESCRIPTORS = 250
 
 _SERVICE_LIMITS = {"cpu_seconds": 30, "memory_mb": 512, "output_kb": 0}
 _JUDGE_LIMITS = {"cpu_seconds": 300, "memory_mb": 2048, "output_kb": 0, "open_files": 512}
-# In objects. At the usual 700, a large system's modules and traces are walked again and again.
+# In objects. At the usual 700, a large system's traces are walked again and again.
 _JUDGE_COLLECTS_AFTER = 200_000
 _QUESTIONS: Mapping[str, Callable[..., Any]] = {
     "review": judge.review,
@@ -76,11 +76,13 @@ def _be_judge(job: Message, layers: Layers, connection: socket.socket, channel: 
     if failures:
         return
     logging.disable()
-    gc.set_threshold(_JUDGE_COLLECTS_AFTER)
+    gc.disable()  # The services' modules live as long as the judge does.
     try:
         load_infra(infra_of(job["snapshots"][0]))
         replicas = [_replica(each, job, descriptors) for each in job["replicas"]]
-        gc.freeze()  # The services' modules live as long as the judge does.
+        gc.freeze()
+        gc.set_threshold(_JUDGE_COLLECTS_AFTER)
+        gc.enable()
         systems = [{name: (replicas[at],) for name, at in each.items()} for each in job["systems"]]
         # Seeded by the operating system, so that the values follow from nothing a player knows.
         ask = partial(_QUESTIONS[job["question"]], _TERMS.validate_python(job["terms"]), systems)

@@ -85,7 +85,8 @@ def _trial(terms: Terms, old: Fleet, rng: Random) -> Trial:
 
 def _runs_after_change(trial: Trial, fleet: Fleet) -> list[Run]:
     """First with what the fleet stores itself, and then with what the old system had stored."""
-    return [trial.take_over(Wave.ACTIVITY, fleet), trial.take_over(Wave.LATER, fleet)]
+    own = trial.take_over(Wave.ACTIVITY, fleet)
+    return [own, trial.read_old_records(fleet, own)]
 
 
 def _wrong_outcomes(trial: Trial, runs: Iterable[Run]) -> dict[str, WrongOutcome]:

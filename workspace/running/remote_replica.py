@@ -77,10 +77,11 @@ class _WatchedSocket(socket.socket):
     def _patiently(self, transfer: Callable[[Any], T], argument: Any) -> T:
         ticks_seen: list[int] = []
         while True:
-            with contextlib.suppress(TimeoutError):
+            try:
                 return transfer(argument)
-            if self._process_stat is not None:
-                self._watch(self._process_stat, ticks_seen)
+            except TimeoutError:
+                if self._process_stat is not None:
+                    self._watch(self._process_stat, ticks_seen)
 
     def _watch(self, process_stat: int, ticks_seen: list[int]) -> None:
         # The fields after the process's name are those of proc_pid_stat(5), from the third.

@@ -20,6 +20,9 @@ class Run:
     def copy(self) -> "Run":
         return Run({name: dict(store) for name, store in self.stores.items()}, dict(self.traces))
 
+    def has_records_of(self, other: "Run", services: Iterable[str]) -> bool:
+        return all(self.stores.get(name, {}) == other.stores.get(name, {}) for name in services)
+
 
 @dataclass(frozen=True, slots=True)
 class Difference:
@@ -85,12 +88,10 @@ class Trial:
     ) -> None:
         run.traces[request.id] = play(request, schedule, run.stores, self._recordings, switched)
 
-    def _are_as_before(self, services: Iterable[str], fleet: Fleet, run: Run) -> bool:
+    def _are_as_before(self, services: set[str], fleet: Fleet, run: Run) -> bool:
         old = self._old_schedule.fleet(0)
-        return all(
-            fleet[name] == old[name] and run.stores.get(name, {}) == self.old.stores.get(name, {})
-            for name in services
-        )
+        has_old_code = all(fleet[name] == old[name] for name in services)
+        return has_old_code and run.has_records_of(self.old, services)
 
     def _find_readers(self) -> dict[Route, set[str]]:
         """The services that each route of the last wave meets in the old system, in every draw.
@@ -113,6 +114,19 @@ class Trial:
         for each in Wave:
             if each >= wave:
                 self.play(each, schedule, run, switched)
+        return run
+
+    def read_old_records(self, fleet: Fleet, earlier: Run) -> Run:
+        """The last wave again, from the old system's stores. `earlier` is that fleet's whole run.
+
+        A request is left out if every service on its path has the records that it had then.
+        """
+        run, schedule = self.after[Wave.ACTIVITY].copy(), Schedule((fleet,))
+        later = [(r, earlier.traces[r.id]) for r in self.requests if r.route.wave is Wave.LATER]
+        only_read = not any(trace.has_written or trace.queue_depth for _, trace in later)
+        for request, trace in later:
+            if not (only_read and run.has_records_of(earlier, trace.met)):
+                self._serve(request, schedule, run)
         return run
 
     def differences(self, run: Run) -> Iterator[Difference]:
