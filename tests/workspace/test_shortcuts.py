@@ -18,7 +18,7 @@ class Reader:
     def __init__(self, is_generated=True, writes=False):
         self.is_generated, self.writes, self.runs = is_generated, writes, 0
 
-    def handle(self, work, operate):
+    def handle(self, work, operate, store):
         self.runs += 1
         if self.writes:
             operate("put", {"key": "c", "body": "1", "version": 0})
@@ -39,7 +39,7 @@ def answer(recordings, replica, records, path="/"):
             raise TooMuchWork
         return records[arguments["key"]]
 
-    return recordings.handle(replica, {"path": path}, operate)["body"], "".join(asked)
+    return recordings.handle(replica, {"path": path}, operate, {})["body"], "".join(asked)
 
 
 def test_generated_code_runs_again_only_for_other_results_and_no_operation_is_repeated():

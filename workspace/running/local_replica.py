@@ -6,6 +6,7 @@ from typing import Any
 from ..builds import Build
 from .loading import forget_service, load_service
 from .replica import Operate, Reply, Work
+from .stores import Store
 
 
 class LocalReplica:
@@ -24,7 +25,7 @@ class LocalReplica:
         routes = self._service.app.routes if self._service.app else ()
         return any(method in route.methods and route.path_regex.match(path) for route in routes)
 
-    def handle(self, work: Work, operate: Operate) -> Reply:
+    def handle(self, work: Work, operate: Operate, store: Store) -> Reply:
         async def link(operation: str, arguments: dict[str, Any]) -> Any:
             return operate(operation, arguments)
 

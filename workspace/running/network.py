@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
-from ...contracts.model import Json
 from ..changes import Edge, Part, new_record, new_response
 from ..traffic import Request
 from .recordings import Recordings
 from .replica import Replica, Reply, Work
+from .stores import READS, WRITES, Store, read, write
 
 PUBLIC = "public"
 # These bound what one request or one message may set off. Honest code stays far below them.
@@ -21,8 +21,7 @@ MAX_DELIVERIES = 500
 # Old and new replicas are combined in every way over this many deployed services in a row.
 MAX_MIXED_SERVICES = 5
 
-# For each service and key, a record's text and version.
-Stores: TypeAlias = dict[str, dict[str, tuple[str, int]]]
+Stores: TypeAlias = dict[str, Store]  # by service
 
 UNAVAILABLE: Reply = {"status": 503, "body": "", "version": 0, "error": None}
 
@@ -183,6 +182,7 @@ class _Network:
         replica = self._chosen[service]
         self._met[service] = replica.label
         self._trace.met[service] = self._met
+        store = self._stores.setdefault(service, {})
 
         def operate(operation: str, arguments: dict[str, Any]) -> Any:
             self._operations += 1
@@ -192,10 +192,17 @@ class _Network:
                 return self._call(service, bits_used, **arguments)
             if operation == "publish":
                 return self._publish(service, bits_used, **arguments)
-            return self._keep(service, operation, **arguments)
+            if operation in READS:
+                return read(store, operation, arguments)
+            if operation in WRITES:
+                self._trace.has_written = True
+                return write(store, operation, arguments)
+            outcome = Outcome(service, arguments["kind"], canonical(arguments["body"]))
+            self._trace.outcomes[outcome] += 1
+            return None
 
         work = {**work, "now": self._request.now, "request_id": self._request.id}
-        reply = self._recordings.handle(replica, work, operate)
+        reply = self._recordings.handle(replica, work, operate, store)
         if reply["error"]:
             self._trace.errors.setdefault(service, reply["error"])
         return reply
@@ -255,25 +262,6 @@ class _Network:
                 self._published[service] += 1
                 self._queue.append(_Delivery(service, work, self._queue_depth + 1, bits, self._met))
                 self._trace.exchanges.append(Exchange(sender, service, topic, "", body))
-
-    def _keep(self, service: str, operation: str, **arguments: Any) -> Json:
-        """An effect, or an operation on the service's own store."""
-        if operation == "effect":
-            outcome = Outcome(service, arguments["kind"], canonical(arguments["body"]))
-            self._trace.outcomes[outcome] += 1
-            return None
-        store = self._stores.setdefault(service, {})
-        if operation == "get":
-            return store.get(arguments["key"])
-        if operation == "scan":
-            keys = sorted(key for key in store if key.startswith(arguments["prefix"]))
-            return [(key, *store[key]) for key in keys]
-        self._trace.has_written = True
-        if operation == "put":
-            store[arguments["key"]] = arguments["body"], arguments["version"]
-        else:
-            store.pop(arguments["key"], None)
-        return None
 
 
 def without_paging(parameters: Mapping[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from .replica import Operate, Replica, Reply, Work
+from .stores import Store
 
 
 class _Step(NamedTuple):
@@ -27,16 +28,16 @@ class Recordings:
     def __init__(self) -> None:
         self._by_work: dict[tuple[object, ...], list[_Recording]] = defaultdict(list)
 
-    def handle(self, replica: Replica, work: Work, operate: Operate) -> Reply:
+    def handle(self, replica: Replica, work: Work, operate: Operate, store: Store) -> Reply:
         """Like `replica.handle`. Every operation is carried out once, recorded or not."""
         if not replica.is_generated:
-            return replica.handle(work, operate)
+            return replica.handle(work, operate, store)
         recordings = self._by_work[replica, *work.values()]
         steps: list[_Step] = []
         for recording in recordings:
             if _follow(recording, steps, operate):
                 return recording.reply
-        reply = replica.handle(work, _resuming(steps, operate))
+        reply = replica.handle(work, _resuming(steps, operate), store)
         recordings.append(_Recording(steps, reply))
         return reply
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from ...sandbox.channel import Channel, Message
 from .network import UNAVAILABLE, TooMuchWork
 from .replica import Operate, Reply, Work
+from .stores import WRITES, Store, write
 
 T = TypeVar("T")
 
@@ -44,9 +45,7 @@ _OPERATIONS = {
     ),
     "effect": _checker(kind=_Name, body=str),
     "put": _checker(key=_Name, body=str, version=_Version),
-    "get": _checker(key=_Name),
     "delete": _checker(key=_Name),
-    "scan": _checker(prefix=_Name),
 }
 
 
@@ -96,7 +95,11 @@ class _WatchedSocket(socket.socket):
 
 
 class RemoteReplica:
-    """Once it has failed, it is down: it answers 503, and loses its messages."""
+    """Once it has failed, it is down: it answers 503, and loses its messages.
+
+    A switch between processes costs more than most operations do. So the service reads from a copy
+    of its store, and waits only for the answer to a call.
+    """
 
     is_generated = False
 
@@ -107,31 +110,38 @@ class RemoteReplica:
         self.label = label
         self.topics: frozenset[str] = frozenset()
         self.failure: str | None = None
+        self._copy: Store = {}  # what the service's process holds
         with self._recording_failure():
             started = _STARTED(self._channel.receive())
             self.topics = frozenset(started["topics"])
             if started["error"]:
                 self.failure = f"It did not start: {started['error'][:MAX_ERROR_CHARACTERS]}"
 
-    def handle(self, work: Work, operate: Operate) -> Reply:
-        message = self._exchange(work=work)
+    def handle(self, work: Work, operate: Operate, store: Store) -> Reply:
+        message = self._exchange(store, work=work)
         while message and "reply" not in message:
+            operation, arguments = message["operation"], message["arguments"]
             try:
-                result = operate(message["operation"], message["arguments"])
+                result = operate(operation, arguments)
             except TooMuchWork as error:
                 self.failure = self.failure or f"It was stopped because {error}."
                 break
-            message = self._exchange(result=result)
+            if operation in WRITES:
+                write(self._copy, operation, arguments)
+            message = self._exchange(store, **({"result": result} if operation == "call" else {}))
         if not message or self.failure:
             return {**UNAVAILABLE, "error": self.failure}
         reply = message["reply"]
         return {**reply, "error": reply["error"] and reply["error"][:MAX_ERROR_CHARACTERS]}
 
-    def _exchange(self, **sent: object) -> Message | None:
-        """Send a message, and take the service's next one, checked."""
+    def _exchange(self, store: Store, **sent: object) -> Message | None:
+        """Send a message, if there is one, and take the service's next one, checked."""
         if self.failure is None:
             with self._recording_failure():
-                self._channel.send(**sent)
+                if sent:
+                    if store != self._copy:
+                        sent["store"] = self._copy = dict(store)
+                    self._channel.send(**sent)
                 message = self._channel.receive()
                 if "reply" in message:
                     return {"reply": _REPLY(message["reply"])}

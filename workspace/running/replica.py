@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeAlias
 
+from .stores import Store
+
 Work: TypeAlias = dict[str, Any]
 Reply: TypeAlias = Mapping[str, Any]
 Operate: TypeAlias = Callable[[str, dict[str, Any]], Any]
@@ -13,4 +15,5 @@ class Replica(Protocol):
     topics: frozenset[str]
     is_generated: bool  # No player has edited it.
 
-    def handle(self, work: Work, operate: Operate) -> Reply: ...
+    def handle(self, work: Work, operate: Operate, store: Store) -> Reply:
+        """`store` is the service's own. Only `operate` may change it."""
