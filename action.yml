@@ -52,7 +52,7 @@ runs:
         venv="$RUNNER_TEMP/contract-guardian"
         "$PYTHON" -m venv "$venv"
         "$venv/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/server/requirements.txt" \
-          jsonschema-rs pydantic pyyaml typer
+          jsonschema-rs msgspec pydantic pyyaml typer
         "$venv/bin/pip" install --quiet --no-deps "$GITHUB_ACTION_PATH"
 
     # Inputs arrive as variables, so that none of them is ever read as shell code.

@@ -1,9 +1,11 @@
 """The GitHub action's script and the pre-commit hooks, in real repositories."""
 
+import ast
 import os
 import shlex
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -84,6 +86,21 @@ def test_the_first_push_of_a_branch_has_nothing_to_compare_with(action, commit):
     done, outputs, _ = action(earlier="0" * 40)
     assert (done.returncode, outputs) == (2, {})
     assert "Set the input 'base'" in done.stdout
+
+
+def test_the_action_installs_every_library_that_the_engine_imports():
+    """Some are imported only for a large file or a rare keyword, so no one run would show it."""
+    imported = set()
+    for path in (ROOT / "contracts").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    imported -= {*sys.stdlib_module_names, "cel"}  # Only a payload task evaluates `x-rules`.
+    providers = packages_distributions()
+    needed = {providers[module][0].lower().replace("_", "-") for module in imported}
+    assert needed <= set(ACTION["runs"]["steps"][1]["run"].split())
 
 
 def test_the_hooks_judge_the_working_tree(commit, save):
