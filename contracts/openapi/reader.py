@@ -15,13 +15,13 @@ from ..model import (
     Security,
     Server,
 )
-from ..paths import METHODS, operation_key
+from ..paths import METHODS
 from ..schema.dialect import SchemaReader
 from ..schema.readings import Link, PathReading, Readings, Step, is_same_text
 from ..schema.references import BrokenReference, Source, child
 from .credentials import credentials_of
 from .messages import Located, MessageReader, Node
-from .routes import keyed
+from .routes import keyed, later_twins
 from .servers import servers_of
 from .sunset import sunset_of
 
@@ -105,11 +105,8 @@ class OpenApiReader(MessageReader):
         if not found:
             self.source.warn("#/paths", "the document has no operations")
         operations = keyed(found)
-        for key, operation in operations.items():
-            if key.endswith(")") and key != operation_key(operation.method, operation.path):
-                self.source.warn(
-                    operation.written_at, f"{operation.name} is the same route as another"
-                )
+        for twin in later_twins(operations):
+            self.source.warn(twin.written_at, f"{twin.name} is the same route as another")
         return operations
 
     def operations_of(

@@ -1,7 +1,7 @@
 """From the paths that consumers request to the operations of a document."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count, product, takewhile
@@ -76,6 +76,13 @@ def keyed(operations: Iterable[Operation]) -> dict[str, Operation]:
         for key, twins in routes.items()
         for index, twin in enumerate(sorted(twins, key=lambda twin: twin.path))
     }
+
+
+def later_twins(operations: Mapping[str, Operation]) -> Iterator[Operation]:
+    """Those to which `keyed` gave a number."""
+    for key, operation in operations.items():
+        if key.endswith(")") and key != operation_key(operation.method, operation.path):
+            yield operation
 
 
 def _numbered(key: str, index: int) -> str:
