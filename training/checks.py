@@ -38,12 +38,14 @@ class _Trial:
 def write_checks(settings: Settings) -> None:
     """Each check is saved as it ends, and is not played again while its inputs are the same."""
     saved = {check.digest: check for check in read_checks(settings.output_dir)}
+    weights = hashlib.sha256((settings.grpo_dir / "adapter_model.safetensors").read_bytes())
     load, found = cache(partial(_model, settings)), []
     for name, trials in _trials(settings):
         if not trials:
             continue
-        digest = _digest(settings, name, trials)
-        if digest not in saved:
+        inputs = weights.copy()
+        inputs.update(_inputs(settings, name, trials).encode())
+        if (digest := inputs.hexdigest()) not in saved:
             saved[digest] = _check(settings, name, trials, load(), digest)
             unfinished = settings.output_dir / f"{CHECKS_NAME}.part"
             unfinished.write_text(_text(list(saved.values())), encoding="utf-8")
@@ -56,11 +58,9 @@ def _text(checks: list[Check]) -> str:
     return Checks(checks=checks).model_dump_json(indent=2) + "\n"
 
 
-def _digest(settings: Settings, name: CheckName, trials: Sequence[_Trial]) -> str:
-    weights = (settings.grpo_dir / "adapter_model.safetensors").read_bytes()
+def _inputs(settings: Settings, name: CheckName, trials: Sequence[_Trial]) -> str:
     prompts = [render_prompt(one.shown, instructions=settings.instructions) for one in trials]
-    inputs = json.dumps([name, settings.model_dump_json(include=_PLAYED_WITH), prompts])
-    return hashlib.sha256(weights + inputs.encode()).hexdigest()
+    return json.dumps([name, settings.model_dump_json(include=_PLAYED_WITH), prompts])
 
 
 def _check(
