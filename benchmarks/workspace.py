@@ -37,7 +37,6 @@ COMPARED = {
     "reset": "reset",
     "read": "read",
     "search": "search",
-    "with producer": "repair that deploys the producer",
     REPAIR: "reference repair",
     SHIP: "deploy",
 }
@@ -57,30 +56,14 @@ def play(task: str, level: int, seed: int, times: dict[str, list[float]]) -> Non
     with timed(times["reset"]):
         episode = catalogue.start({"task_name": task, "difficulty": level, "seed": seed})
         observation = episode.observation()
-    # The README and infra/ are the same at every level.
-    code = [text for path, text in episode.phase.files.items() if path.startswith(OWN_CODE)]
-    times["code"].append(sum(map(len, code)))
+    if task == REPAIR:  # The README and infra/ are the same at every level.
+        code = [text for path, text in episode.phase.files.items() if path.startswith(OWN_CODE)]
+        times["code"].append(sum(map(len, code)))
     for action in oracle_plan(observation):
         with timed(times[task] if action["action_type"] == "deploy" else []):
             episode = referee.play(episode, action)
     if episode.reward != 1:
         sys.exit(f"The reference of {task}, seed {seed}, earned {episode.reward}.")
-
-
-def repair_with_producer(level: int, seed: int, samples: list[float]) -> None:
-    """The reference, with the producer deployed too, so that both levels run the same kind of fix.
-
-    Every request meets the producer, and level 5's frozen services often need it to be deployed.
-    """
-    episode = catalogue.start({"task_name": REPAIR, "difficulty": level, "seed": seed})
-    producer = episode.phase.scenario.terms.producer
-    *edits, deploy = oracle_plan(episode.observation())
-    for action in (*edits, {**EDIT, "path": f"services/{producer}/unused.py"}):
-        episode = referee.play(episode, action)
-    with timed(samples):
-        episode = referee.play(episode, {**deploy, "services": [*deploy["services"], producer]})
-    if episode.reward != 1:
-        sys.exit(f"The repair of seed {seed} with its producer earned {episode.reward}.")
 
 
 def cold_start(seed: int) -> float:
@@ -177,8 +160,6 @@ def main() -> None:
     for task, played in ((REPAIR, seeds), (SHIP, seeds[::4])):
         for seed, level in product(played, LEVELS):
             play(task, level, seed, times[level])
-    for seed, level in product(seeds, LEVELS):
-        repair_with_producer(level, seed, times[level]["with producer"])
     # Means, since a scenario about a status has three times the traffic of any other.
     three, five = ({key: fmean(each) for key, each in times[n].items()} for n in LEVELS)
     cold, grade = median(map(cold_start, seeds[:2])), three[REPAIR]
