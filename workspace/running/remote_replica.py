@@ -70,8 +70,9 @@ class _WatchedSocket(socket.socket):
         return data
 
     def sendall(self, data: Any, flags: int = 0, /) -> None:
-        while data:
-            data = data[self._patiently(self.send, data) :]
+        rest = memoryview(data)  # so that a large store is not copied after each part
+        while rest:
+            rest = rest[self._patiently(self.send, rest) :]
 
     def _patiently(self, transfer: Callable[[Any], T], argument: Any) -> T:
         ticks_seen: list[int] = []
