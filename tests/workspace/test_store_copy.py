@@ -7,7 +7,7 @@ import socket
 import threading
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from api_contract_validator.sandbox.channel import Channel
@@ -72,9 +72,23 @@ def replica():
     thread.join()
 
 
+def put(body):
+    return "put", {"key": "a", "body": body, "version": 0}
+
+
+def call(service, *script):
+    fixed = {"method": "", "path": "", "version": 0}
+    return "call", {"service": service, "body": json.dumps(script), **fixed}
+
+
+GET = "get", {"key": "a"}
+
+
 # One process serves every example, as it does every trial of a grade.
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 1), SCRIPTS), max_size=4))
+@example([(0, [put("1"), GET, call("other", put("2")), GET, call("same", GET, put("1")), GET])])
+@example([(0, [put("1")]), (1, [GET, put("2")]), (0, [GET, ("delete", {"key": "a"}), GET])])
 def test_reads_follow_own_writes_calls_back_other_replicas_and_other_runs(replica, requests):
     def run_remotely(script, store):
         def operate(operation, arguments):
