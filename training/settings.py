@@ -74,7 +74,7 @@ class Settings(BaseModel):
     eval_max_actions: PositiveInt = 4
     eval_batch_size: PositiveInt = 100
 
-    control_examples: PositiveInt = 400  # They take a third as long as the `cpu` preset's GRPO.
+    control_examples: PositiveInt = 1100  # They take as long as the `cpu` preset's GRPO.
     control_seeds: PositiveInt = 20
 
     @model_validator(mode="after")

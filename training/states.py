@@ -61,10 +61,10 @@ def _turns(task: str, settings: Settings) -> int:
     return _PAYLOAD_TURNS if is_worked_payload else 1
 
 
-def warm_examples(settings: Settings, start: int, stop: int) -> list[Example]:
-    """One example from each of those episodes of the warm start's run of problems."""
+def warm_examples(settings: Settings, size: int) -> list[Example]:
+    """One example from each of the first episodes of the warm start's run of problems."""
     make = _worked_example if settings.mode == "single_turn" else _oracle_example
-    return [make(one, settings) for one in islice(problems(settings, stage=1), start, stop)]
+    return [make(one, settings) for one in islice(problems(settings, stage=1), size)]
 
 
 def _worked_example(problem: Problem, settings: Settings) -> Example:

@@ -20,25 +20,28 @@ _NOT_SCORED = -100
 
 def warm_start(settings: Settings) -> None:
     """Leaves an adapter in `settings.warm_dir`."""
-    examples = warm_examples(settings, 0, settings.warm_examples)
-    _imitate(settings, examples, settings.initial_adapter, settings.warm_dir)
+    _imitate(settings, settings.warm_examples, settings.warm_dir)
 
 
 def longer_warm_start(settings: Settings) -> None:
-    """The control for GRPO: the same start, and new examples in place of rewards."""
-    seen = settings.warm_examples
-    examples = warm_examples(settings, seen, seen + settings.control_examples)
-    _imitate(settings, examples, settings.warm_dir, settings.output_dir / "longer_warm")
+    """The control for GRPO: more examples in place of rewards.
+
+    It begins anew, so that the learning rate rises and falls once. Going on from the finished
+    warm start would raise the rate again, which undoes what its fall had gained.
+    """
+    count = settings.warm_examples + settings.control_examples
+    _imitate(settings, count, settings.output_dir / "longer_warm")
 
 
-def _imitate(settings: Settings, examples: list[Example], start: Path | None, folder: Path) -> None:
-    model, tokenizer = load_policy(settings, start)
+def _imitate(settings: Settings, count: int, folder: Path) -> None:
+    examples = warm_examples(settings, count)
+    model, tokenizer = load_policy(settings, settings.initial_adapter)
     arguments = TrainingArguments(
         **trainer_arguments(settings, folder),
         num_train_epochs=1,
         learning_rate=settings.warm_learning_rate,
         lr_scheduler_type="warmup_stable_decay",
-        lr_scheduler_kwargs={"num_decay_steps": int(_DECAY * len(examples) / _EXAMPLES_PER_STEP)},
+        lr_scheduler_kwargs={"num_decay_steps": int(_DECAY * count / _EXAMPLES_PER_STEP)},
         per_device_train_batch_size=1,
         gradient_accumulation_steps=_EXAMPLES_PER_STEP,
         logging_steps=10,

@@ -85,7 +85,7 @@ def tiny_model(tmp_path_factory):
 
     def make(as_tool_calls=False):
         pieces = tokenizers.ByteLevelBPETokenizer()
-        examples = warm_examples(Settings(instructions=True), 0, 4)
+        examples = warm_examples(Settings(instructions=True), 4)
         text = [message["content"] for example in examples for message in example["prompt"]]
         special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
         pieces.train_from_iterator(text, 500, show_progress=False, special_tokens=special)

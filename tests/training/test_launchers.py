@@ -11,6 +11,7 @@ import pytest
 
 from api_contract_validator.agents.evaluation.scores import Scores
 from api_contract_validator.training import run_in_hf_jobs as job
+from api_contract_validator.training.checkpoints import last_checkpoint
 from api_contract_validator.training.experiment import publisher
 from api_contract_validator.training.results import CheckName, read_checks, read_results
 from api_contract_validator.training.settings import Settings, read_settings
@@ -64,6 +65,8 @@ def test_a_single_turn_run_is_scored_with_its_controls(tiny, variables):
     assert all(one.tally.right == one.tally.faults for one in results["oracle"].details)
     assert {check.name for check in read_checks(tiny.results)} == set(get_args(CheckName))
     assert "| Precision" in (tiny.results / "baseline_table.md").read_text()
+    # The control takes all eight examples under one schedule, two to a step.
+    assert last_checkpoint(tiny.output_dir / "longer_warm").endswith("checkpoint-4")
 
     played, settings = read_checks(tiny.results), read_settings("cpu")
     with mock.patch.object(checks, "LocalModel", side_effect=InterruptedError):

@@ -120,15 +120,15 @@ def test_the_gpu_preset_is_as_documented_and_has_states_in_every_phase(monkeypat
 
 
 def test_the_warm_start_teaches_answers_that_earn_1():
-    examples = warm_examples(Settings(), 0, 12)
+    examples = warm_examples(Settings(), 12)
     for problem, example in zip(problems(Settings(), 1), examples, strict=False):
         assert example["reply"].count(": takes ") >= 3
         assert play_out(LocalSession(), state(asdict(problem)), example["reply"]).total == 1
-    assert warm_examples(Settings(), 10, 12) == examples[10:]
+    assert warm_examples(Settings(), 10) == examples[:10]
 
 
 def test_the_guided_warm_start_teaches_a_second_try_after_a_miss():
-    examples = warm_examples(Settings(train_mode="guided"), 0, 40)
+    examples = warm_examples(Settings(train_mode="guided"), 40)
     missed = re.compile(r"No violation at .*\nviolations_remaining: 1")
     replies = [e["reply"] for e in examples if missed.search(e["prompt"][-1]["content"])]
     assert replies and not any("DONE" in reply for reply in replies)
